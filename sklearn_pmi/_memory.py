@@ -1,0 +1,41 @@
+"""Refuse work that cannot fit, before the system ends the process for it."""
+
+import math
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+_CONTAINER_LIMITS = (
+    "/sys/fs/cgroup/memory.max",
+    "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+)
+_SURELY_FITS = 2**28
+
+
+def fits(n_bytes: float) -> bool:
+    return n_bytes < _SURELY_FITS or n_bytes < memory_budget()
+
+
+def require_memory(n_bytes: float, what: str, cure: str) -> None:
+    if not fits(n_bytes):
+        raise MemoryError(
+            f"{what} would need about {n_bytes / 1e9:,.1f} GB of memory, and this "
+            f"process can spare {memory_budget() / 1e9:,.1f} GB. {cure}"
+        )
+
+
+def memory_budget() -> float:
+    """Give 80% of the memory of the machine, the container or the process's limit."""
+    if sys.platform == "win32":  # which fails an allocation instead of killing
+        return math.inf
+    import resource
+
+    limits = [
+        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
+        resource.getrlimit(resource.RLIMIT_AS)[0],
+    ]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_bytes()))
+    return 0.8 * min(limit for limit in limits if limit > 0)
