@@ -1,0 +1,25 @@
+"""Max pooling over the rows of a CSR table, whose `indptr` may be a slice."""
+
+from libc.stdint cimport int32_t, int64_t, uint16_t
+
+ctypedef fused index:
+    int32_t
+    uint16_t
+
+
+def maxima(
+    const int64_t[::1] indptr, const index[::1] indices, const float[:, ::1] vectors,
+    float[:, ::1] out,
+):
+    """Write to out[i] the greatest of row i's vectors; leave it if the row is empty."""
+    cdef Py_ssize_t i, j, p, width = vectors.shape[1]
+    cdef const float* vector
+    cdef float* best
+    with nogil:
+        for i in range(indptr.shape[0] - 1):
+            best = &out[i, 0]
+            for p in range(indptr[i], indptr[i + 1]):
+                vector = &vectors[indices[p], 0]
+                for j in range(width):
+                    if p == indptr[i] or vector[j] > best[j]:
+                        best[j] = vector[j]

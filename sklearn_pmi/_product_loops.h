@@ -1,0 +1,82 @@
+/* Sparse x dense products, compiled for each instruction set and type of index.
+ *
+ * The including file defines NAME(x), TARGET, INDEX and LANES, the floats in one
+ * vector. The sparse matrix A is n_rows of CSR. Dense arrays are row-major float32
+ * with no alignment required. Each sum runs in an order set by the entries alone.
+ */
+#if LANES == 1
+typedef float NAME(vector);
+#else
+typedef float NAME(vector)
+    __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+#endif
+#define VECTOR NAME(vector)
+#define PARTS (STRIP / LANES)
+
+/* sum = one sparse row times STRIP columns of x, whose rows are `stride` apart.
+ * Four running sums hide the latency of the additions. */
+TARGET static inline void NAME(gather)(
+    int64_t n, const INDEX *indices, const float *values,
+    const float *x, int64_t stride, VECTOR *sum)
+{
+    VECTOR sums[4][PARTS] = {0};
+    int64_t p = 0;
+    for (; p + 4 <= n; p += 4)
+        for (int u = 0; u < 4; u++) {
+            const VECTOR *row = (const VECTOR *)(x + indices[p + u] * stride);
+            for (int v = 0; v < PARTS; v++) sums[u][v] += values[p + u] * row[v];
+        }
+    for (; p < n; p++) {
+        const VECTOR *row = (const VECTOR *)(x + indices[p] * stride);
+        for (int v = 0; v < PARTS; v++) sums[0][v] += values[p] * row[v];
+    }
+    for (int v = 0; v < PARTS; v++)
+        sum[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+}
+
+/* out[j] += a[j] * sum, for each entry j of one sparse row. */
+TARGET static inline void NAME(scatter)(
+    int64_t n, const INDEX *indices, const float *values, const VECTOR *sum, float *out)
+{
+    VECTOR held[PARTS];
+    for (int v = 0; v < PARTS; v++) held[v] = sum[v];
+    UNROLL
+    for (int64_t p = 0; p < n; p++) {
+        VECTOR *row = (VECTOR *)(out + (int64_t)indices[p] * STRIP);
+        const float value = values[p];
+        for (int v = 0; v < PARTS; v++) row[v] += value * held[v];
+    }
+}
+
+#define ROW(i) a.indptr[i + 1] - a.indptr[i], \
+               (const INDEX *)a.indices + a.indptr[i], a.values + a.indptr[i]
+
+/* image = A x and out += A' image, all STRIP columns wide. A is read from memory
+ * once: a tile of it stays in cache, while x and out take turns beside it. */
+TARGET static void NAME(gram)(Sparse a, const float *x, float *image, float *out)
+{
+    for (int64_t start = 0, stop = 0; start < a.n_rows; start = stop) {
+        for (; stop < a.n_rows && a.indptr[stop] - a.indptr[start] < TILE; stop++)
+            NAME(gather)(ROW(stop), x, STRIP, (VECTOR *)(image + stop * STRIP));
+        for (int64_t i = start; i < stop; i++)
+            NAME(scatter)(ROW(i), (const VECTOR *)(image + i * STRIP), out);
+    }
+}
+
+/* out = A x, where x and out are `width` >= STRIP columns wide. The last strip
+ * overlaps the one before it when the width is not a multiple of STRIP. */
+TARGET static void NAME(multiply)(Sparse a, const float *x, int64_t width, float *out)
+{
+    for (int64_t i = 0; i < a.n_rows; i++) {
+        for (int64_t column = 0; column < width; column += STRIP) {
+            const int64_t first = column + STRIP <= width ? column : width - STRIP;
+            NAME(gather)(ROW(i), x + first, width, (VECTOR *)(out + i * width + first));
+        }
+    }
+}
+
+#undef ROW
+#undef VECTOR
+#undef PARTS
+#undef NAME
+#undef INDEX
