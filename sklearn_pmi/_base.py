@@ -1,0 +1,88 @@
+"""What the estimators share of scikit-learn's contract."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from ._carrier import row_labels_of
+from ._types import Array
+from ._validation import check_choice
+
+Self = TypeVar("Self", bound="Transformer")
+
+
+class Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
+    """A transformer whose ``set_output`` applies only where its rows are dense.
+
+    scikit-learn's own wrapper refuses sparse output, and would lose the pandas index
+    across a sparse step, after which FeatureUnion misaligns rows in silence.
+    """
+
+    _container: str | None = None
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
+
+    def set_output(self: Self, *, transform: str | None = None) -> Self:
+        """Set the container of dense output. Counts and token lists stay as they are.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"} or None, default=None
+            None leaves the setting unchanged.
+
+        Returns
+        -------
+        self
+        """
+        check_choice("transform", transform, ["default", "pandas", "polars", None])
+        if transform is not None:
+            self._container = transform
+        return self
+
+    def __sklearn_clone__(self: Self) -> Self:
+        twin: Self = super().__sklearn_clone__()
+        return twin.set_output(transform=self._container)
+
+    def _wrap(self, rows: Array, X: Any) -> Any:
+        """Put the dense rows that were made from X in the chosen container."""
+        container = self._container or get_config()["transform_output"]
+        if container == "default":
+            return rows
+        frame = importlib.import_module(container).DataFrame
+        names = self.get_feature_names_out()
+        if container == "pandas":
+            return frame(rows, index=row_labels_of(X), columns=names, copy=False)
+        return frame(rows, schema=names.tolist(), orient="row")
+
+    def _numbered_names(self, n: int) -> Array:
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{i}" for i in range(n)], dtype=object)
+
+    def _check_input_features(self, input_features: Any) -> None:
+        if input_features is None:
+            return
+        known = getattr(self, "feature_names_in_", input_features)
+        if not np.array_equal(input_features, known):
+            raise ValueError("input_features is not equal to feature_names_in_.")
+        if len(input_features) != self.n_features_in_:
+            raise ValueError(
+                "input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(input_features)}."
+            )
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Leave the estimator as it was if the block raises or is interrupted."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise

@@ -1,0 +1,78 @@
+"""Outputs that look ordinary, and bring along what the next step needs."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_non_negative, validate_data
+
+from ._sparse import Rows, canonical, check_structure
+
+if TYPE_CHECKING:
+    from ._corpus_counts import CorpusCounts
+    from ._pool import Lexicon
+
+
+class TermCounts(sparse.csr_array):  # type: ignore[misc]
+    """Document-term counts that refer to what was learned from the corpus.
+
+    SciPy builds slices and copies from the three arrays alone, so those fall back to
+    the None of the class: they are "stripped".
+    """
+
+    corpus_counts: "CorpusCounts | None" = None  # from the vectorizer
+    lexicon: "Lexicon | None" = None  # from PMISVDEmbedder(pooling=None)
+    fingerprint: str | None = None  # of the terms that the columns stand for
+    row_labels: Any = None
+
+
+class TokenLists(list[list[str]]):
+    """The output of PhraseJoiner."""
+
+    row_labels: Any = None
+
+
+def read_counts(estimator: Any, X: Any, *, reset: bool) -> Rows:
+    """Validate document-term counts, and record or check what their columns are."""
+    name, fingerprint = type(estimator).__name__, getattr(X, "fingerprint", None)
+    if not isinstance(X, TermCounts):
+        fingerprint = None
+        if hasattr(X, "top_pairs") or is_text(X):
+            raise ValueError(
+                f"{name} needs the term counts of each document here, not "
+                f"{'text' if is_text(X) else 'a CorpusCounts'}. Pass the output of a "
+                "CooccurrenceVectorizer, as make_pipeline does."
+            )
+    if reset:
+        estimator._fingerprint = fingerprint
+    elif fingerprint and estimator._fingerprint not in (None, fingerprint):
+        raise ValueError(
+            f"The terms of X are not those that {name} was fitted on: the vectorizer is "
+            "another, or its vocabulary has changed since, as after partial_fit. Fit "
+            "this step again, and the steps after it."
+        )
+    check_structure(X, "X")
+    X = validate_data(
+        estimator,
+        X,
+        reset=reset,
+        accept_sparse="csr",
+        dtype=np.float32,
+        ensure_min_samples=int(reset),
+    )
+    counts = canonical(X)
+    if counts.nnz:
+        check_non_negative(counts, name)
+    return Rows.of(counts)
+
+
+def is_text(X: Any) -> bool:
+    """Tell from the first cell if X is documents, where numbers were expected."""
+    if hasattr(X, "__array__") and not sparse.issparse(X):
+        X = np.asarray(X).flat[:1].tolist()
+    return isinstance(X, str | list | tuple) and bool(X) and isinstance(X[0], str)
+
+
+def row_labels_of(X: Any) -> Any:
+    """Give the pandas index that X has or carries, or None."""
+    return X.index if hasattr(X, "iloc") else getattr(X, "row_labels", None)

@@ -1,0 +1,331 @@
+"""What is known of a corpus once it has been counted."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ._archive import load_archive, save_archive
+from ._corpus import Corpus
+from ._count import count_pairs, pair_work, table_source
+from ._drop_counts import is_dropping
+from ._sample import Sample, merge_samples, renumber_sample
+from ._sparse import Rows, read_only
+from ._threads import Workers
+from ._types import Array, FilePath
+from ._validation import check_integer, check_real
+from ._vocabulary import (
+    Limits,
+    Selection,
+    Tally,
+    auto_min_count,
+    columns_of,
+    look_up,
+    merge_tallies,
+)
+from ._weight import Weighting, plain_margins
+from ._window import Window
+
+
+class CountsDroppedError(ValueError, AttributeError):
+    """Also an AttributeError, so that ``hasattr`` and ``dir`` go on working."""
+
+
+class CorpusCounts:
+    """The terms of a corpus, their frequencies and their pair counts. Immutable.
+
+    It also keeps the term counts of up to 21,000 of the documents, from which the
+    embedder learns how documents differ.
+
+    Get one from a fitted vectorizer's ``counts_``, or from :meth:`load`. ``a + b``
+    gives the counts of two corpora together, if both were counted with the same
+    window and with ``min_count=1, max_contexts=None``.
+
+    Examples
+    --------
+    >>> from sklearn_pmi import CooccurrenceVectorizer
+    >>> vectorizer = CooccurrenceVectorizer(window=1, min_count=1, max_contexts=None)
+    >>> counts = vectorizer.fit(["the cat"]).counts_
+    >>> counts += vectorizer.fit(["the dog"]).counts_
+    >>> counts.terms
+    ('the', 'cat', 'dog')
+    >>> counts.cooccurrence.toarray()
+    array([[0., 1., 1.],
+           [1., 0., 0.],
+           [1., 0., 0.]])
+    """
+
+    def __init__(
+        self,
+        _selection: Selection,
+        _window: Window,
+        _table: Rows | None = None,
+        _sample: Sample | None = None,
+        /,
+    ) -> None:
+        words, counts, document_counts, n_documents = _selection.terms
+        self._tally = Tally(
+            tuple(words), read_only(counts), read_only(document_counts), n_documents
+        )
+        self._selection = _selection._replace(terms=self._tally)
+        self._window = _window
+        self._table = _table and Rows(*map(read_only, _table))
+        self._sample = _sample
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The terms, most frequent first, with ties in order of spelling."""
+        return tuple(self._tally.words)
+
+    @property
+    def term_counts(self) -> Array:
+        """How often each term occurs."""
+        return self._tally.counts
+
+    @property
+    def document_frequencies(self) -> Array:
+        """How many documents hold each term."""
+        return self._tally.document_counts
+
+    @property
+    def n_documents(self) -> int:
+        """How many documents were counted."""
+        return self._tally.n_documents
+
+    @cached_property
+    def cooccurrence(self) -> sparse.csr_array:
+        """The read-only pair counts: a row for each term, and the first as columns."""
+        return self._pairs.to_scipy(self._selection.n_contexts)
+
+    def top_pairs(
+        self, n: int = 10, min_count: float | str = "auto"
+    ) -> list[tuple[str, str, float]]:
+        """List the pairs of different terms with the highest PMI, each pair once.
+
+        Parameters
+        ----------
+        n : int, default=10
+            How many pairs to give at most.
+        min_count : float or "auto", default="auto"
+            Leave out pairs whose entry in :attr:`cooccurrence` is below this, since
+            PMI is highest for accidents. "auto" is the vectorizer's rule: 1 on a toy
+            corpus, rising to 5.
+
+        Returns
+        -------
+        list of (str, str, float)
+            The more frequent term, the other, and their PMI; highest first.
+        """
+        check_integer("n", n, 0)
+        check_real("min_count", min_count, "auto")
+        if min_count == "auto":
+            min_count = auto_min_count(int(self.term_counts.sum()))
+        table, pmi = self._pairs, self._pmi().data
+        entries = np.flatnonzero(table.data >= float(min_count))
+        rows = np.searchsorted(table.indptr, entries, side="right") - 1
+        # The later term's row holds the pair even if that term is not a context.
+        once = table.indices[entries] < rows
+        entries, rows = entries[once], rows[once]
+        best = np.argsort(-pmi[entries], kind="stable")[:n]
+        terms = self.terms
+        return [
+            (terms[table.indices[entry]], terms[row], float(pmi[entry]))
+            for entry, row in zip(entries[best], rows[best], strict=True)
+        ]
+
+    def save(self, path: FilePath) -> None:
+        """Write an ``.npz`` file. A failure leaves an earlier file at `path` whole."""
+        self._require_counts()
+        save_archive(path, "CorpusCounts", self.__getstate__())
+
+    @classmethod
+    def load(cls, path: FilePath) -> "CorpusCounts":
+        """Read a file that :meth:`save` wrote."""
+        return load_archive(path, "CorpusCounts", _from_file)
+
+    def __add__(self, other: "CorpusCounts") -> "CorpusCounts":
+        if not isinstance(other, CorpusCounts):
+            return NotImplemented
+        if self._window != other._window:
+            raise ValueError(
+                f"Cannot add counts made with different windows ({self._window}; "
+                f"{other._window}). Count both corpora with the same."
+            )
+        if self._selection.is_cut or other._selection.is_cut:
+            raise ValueError(
+                "Cannot add counts that are already cut, since a word that one lacks "
+                "may be frequent in the sum. Count with min_count=1, max_contexts=None "
+                "and no other limit, and cut the sum with "
+                "CooccurrenceVectorizer.from_counts."
+            )
+        return combine([self, other], None, self._window, None, Workers())
+
+    def __radd__(self, other: int) -> "CorpusCounts":
+        return self if other == 0 else NotImplemented  # the start of sum()
+
+    def __repr__(self) -> str:
+        return (
+            f"<CorpusCounts of {self.n_documents:,} documents: {len(self.terms):,} "
+            f"terms, {self._selection.n_contexts:,} contexts, {self._window}>"
+        )
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "CorpusCounts":
+        if is_dropping(memo):
+            return CorpusCounts(self._selection, self._window)
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Give plain values, under the names of the file format."""
+        state = {
+            "terms": self.terms,
+            "term_counts": self.term_counts,
+            "document_frequencies": self.document_frequencies,
+            "n_documents": self.n_documents,
+            "n_contexts": self._selection.n_contexts,
+            "min_count": self._selection.min_count,
+            "is_cut": self._selection.is_cut,
+            "window": self._window.size,
+            "window_weighting": self._window.weighting,
+        }
+        if self._table and self._sample:
+            state["sample_keys"], state["sample_lengths"], documents = self._sample
+            for name, table in [("pairs", self._table), ("sample", documents)]:
+                state.update({f"{name}_{k}": v for k, v in table._asdict().items()})
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        names = ("terms", "term_counts", "document_frequencies", "n_documents")
+        terms = Tally(*(state[name] for name in names))
+        table = sample = None
+        if "pairs_data" in state:
+            table, documents = _stored(state, "pairs"), _stored(state, "sample")
+            sample = Sample(state["sample_keys"], state["sample_lengths"], documents)
+        CorpusCounts.__init__(
+            self,
+            Selection(terms, state["n_contexts"], state["min_count"], state["is_cut"]),
+            Window.of(state["window"], state["window_weighting"]),
+            table,
+            sample,
+        )
+
+    def _require_counts(self) -> tuple[Rows, Sample]:
+        if self._table is None or self._sample is None:
+            raise CountsDroppedError(
+                "The pair counts were removed by drop_counts. Use the original "
+                "estimator, or fit the vectorizer again."
+            )
+        return self._table, self._sample
+
+    @property
+    def _pairs(self) -> Rows:
+        return self._require_counts()[0]
+
+    @property
+    def _documents(self) -> Sample:
+        return self._require_counts()[1]
+
+    def _pmi(self) -> Rows:
+        """Give the textbook PMI of every stored pair."""
+        table, workers = self._pairs, Workers()
+        margins = plain_margins(table, self._selection.n_contexts, workers)
+        return Weighting().apply(table, *margins, workers)
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return columns_of(self.terms)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Stands for the terms in their order, where comparing them would be slow."""
+        return hashlib.sha256(json.dumps(self.terms).encode()).hexdigest()
+
+
+def combine(
+    counted: Sequence[CorpusCounts],
+    corpus: Corpus | None,
+    window: Window,
+    limits: Limits | None,
+    workers: Workers,
+) -> CorpusCounts:
+    """Add up earlier counts and the pairs of a corpus, for the terms within `limits`.
+
+    With no limits, the table is one that will be added to again. It is then float64,
+    so that a large count still grows by a small one.
+    """
+    tallies = [counts._tally for counts in counted] + ([corpus.tally] if corpus else [])
+    total = merge_tallies(tallies)
+    selection = limits.require(total) if limits else Limits().select(total)
+    columns = columns_of(selection.terms.words)
+    n_terms = len(columns)
+
+    sources, samples = [], []
+    for counts in counted:
+        numbers = look_up(counts.terms, columns)
+        sources.append(table_source(counts._pairs, numbers, n_terms))
+        samples.append(renumber_sample(counts._documents, numbers, n_terms, workers))
+        selection = _within(selection, counts._selection, numbers)
+    blocks: Iterable[Array] = []
+    work = np.zeros(n_terms + 1)
+    if corpus:
+        numbers = look_up(corpus.tally.words, columns)
+        samples.append(corpus.sample(numbers, n_terms, workers))
+        blocks = corpus.blocks(numbers)
+        work[numbers] = pair_work(corpus.tally, window)
+    table = count_pairs(
+        blocks,
+        work[:n_terms],
+        selection.n_contexts,
+        window,
+        workers,
+        plus=sources,
+        dtype=np.float32 if limits else np.float64,
+    )
+    return CorpusCounts(
+        selection, window, table, merge_samples(samples, n_terms, workers)
+    )
+
+
+def _within(new: Selection, old: Selection, numbers: Array) -> Selection:
+    """Narrow a cut to what an earlier cut left: a lost context cannot come back."""
+    if not old.is_cut:
+        return new
+    return new._replace(
+        n_contexts=int(numbers[old.n_contexts :].min(initial=new.n_contexts)),
+        min_count=max(new.min_count, old.min_count),
+        is_cut=True,
+    )
+
+
+def _stored(state: dict[str, Any], name: str) -> Rows:
+    return Rows(*(state[f"{name}_{field}"] for field in Rows._fields))
+
+
+def _from_file(fields: dict[str, Any]) -> CorpusCounts:
+    """Trust nothing in a file that the kernels will index by."""
+    terms, n_contexts, keys = (
+        fields["terms"],
+        fields["n_contexts"],
+        fields["sample_keys"],
+    )
+    for name, least in [("n_documents", 0), ("n_contexts", 1), ("min_count", 1)]:
+        check_integer(name, fields[name], least)
+    sizes = dict.fromkeys(["term_counts", "document_frequencies"], len(terms))
+    sizes.update(sample_keys=len(keys), sample_lengths=len(keys))
+    if not (
+        {type(term) for term in terms} == {str}
+        and n_contexts <= len(set(terms)) == len(terms)
+        and all(fields[name].shape == (size,) for name, size in sizes.items())
+        and all(fields[name].dtype == np.int64 for name in sizes)
+        and min(fields["term_counts"].min(), fields["document_frequencies"].min()) >= 0
+        and _stored(fields, "pairs").holds_counts(len(terms), n_contexts)
+        and _stored(fields, "sample").holds_counts(len(keys), len(terms))
+        and fields["sample_data"].dtype == np.float32
+    ):
+        raise ValueError("its terms and counts do not agree")
+    counts = CorpusCounts.__new__(CorpusCounts)
+    counts.__setstate__(fields)
+    return counts

@@ -1,0 +1,303 @@
+"""Words with their vectors, and the queries on them."""
+
+import difflib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ._archive import load_archive, save_archive
+from ._dense import lengths, unit_rows
+from ._documents import as_text
+from ._ngrams import SpellingIndex
+from ._sparse import read_only
+from ._types import Array, FilePath
+from ._validation import check_integer
+from ._vector_files import format_of, read_vectors, write_vectors
+
+# min_count="auto" in queries: this floor, lowered until this many words reach it.
+_FLOOR, _ENOUGH = 5, 100
+
+
+class UnknownWordError(KeyError):
+    """Looks for close spellings only if it is shown, since that takes a while."""
+
+    def __init__(self, word: str, known: Sequence[str]) -> None:
+        super().__init__(word)
+        self._known = known
+
+    def __str__(self) -> str:
+        word = self.args[0]
+        close = difflib.get_close_matches(word.lower(), self._known[:100_000])
+        hint = f" Did you mean {', '.join(map(repr, close))}?" if close else ""
+        return f"{word!r} is not in the vocabulary.{hint}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KeyError, (str(self),)
+
+
+class WordVectors:
+    """Words and their vectors, to query, save and load.
+
+    ``vectors["cat"]`` gives a vector and ``vectors[["cat", "dog"]]`` a matrix;
+    ``in``, ``len`` and iteration are over the words. An unknown word raises a
+    ``KeyError`` that suggests close spellings.
+
+    Parameters
+    ----------
+    words : sequence of str
+        Distinct words, most frequent first.
+    vectors : array-like of shape (n_words, n_components)
+        A row for each word. A float32 array is not copied: do not change it later.
+    counts : array-like of shape (n_words,) or None, default=None
+        How often each word occurred, which lets queries leave out rare words.
+
+    Attributes
+    ----------
+    words : list of str
+    vectors : ndarray of shape (n_words, n_components)
+        Read-only, in float32.
+    counts : ndarray of shape (n_words,) or None
+
+    Examples
+    --------
+    >>> from sklearn_pmi import WordVectors
+    >>> vectors = WordVectors(["cat", "dog", "car"], [[4, 3], [3, 4], [4, -3]])
+    >>> round(vectors.similarity("cat", "dog"), 2)
+    0.96
+    >>> [word for word, cosine in vectors.most_similar("cat")]
+    ['dog', 'car']
+    """
+
+    def __init__(
+        self, words: Iterable[Any], vectors: Any, *, counts: Any = None
+    ) -> None:
+        if isinstance(words, str):
+            raise TypeError("words is one string; pass a list of words.")
+        self.words = [word if type(word) is str else as_text(word) for word in words]
+        self.vectors = read_only(np.ascontiguousarray(vectors, np.float32))
+        self.counts = None if counts is None else read_only(np.asarray(counts, float))
+        self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
+        shape = self.vectors.shape
+        if len(shape) != 2 or shape[0] != len(self.words) or not shape[1]:
+            raise ValueError(
+                f"vectors must have a row for each of the {len(self.words)} words; "
+                f"got shape {shape}."
+            )
+        if self.counts is not None and not (
+            self.counts.shape == shape[:1] and (self.counts >= 0).all()
+        ):
+            raise ValueError("counts must have one non-negative number for each word.")
+        if len(self._rows) < len(self.words):
+            word = next(w for row, w in enumerate(self.words) if self._rows[w] != row)
+            raise ValueError(f"words holds {word!r} twice; remove the duplicate.")
+        if not np.isfinite(self.vectors).all():
+            raise ValueError("vectors holds NaN or infinity; mend or drop those rows.")
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str | Real) and as_text(word) in self._rows
+
+    def __getitem__(self, words: Any) -> Array:
+        if isinstance(words, str | Real):
+            return np.array(self.vectors[self._row(words)])
+        return self.vectors[[self._row(word) for word in words]]
+
+    def __repr__(self) -> str:
+        return f"<WordVectors: {len(self):,} words, {self.vectors.shape[1]} components>"
+
+    def most_similar(
+        self,
+        positive: Any,
+        negative: Any = (),
+        topn: int = 10,
+        *,
+        min_count: int | str = "auto",
+    ) -> list[tuple[str, float]]:
+        """Find the words nearest to a word, or to a sum and difference of words.
+
+        Parameters
+        ----------
+        positive, negative : word, vector or list of them
+            Each is scaled to unit length, then added or subtracted. The words given
+            are not among the results.
+        topn : int, default=10
+            How many words to give at most.
+        min_count : int or "auto", default="auto"
+            Leave out words that occurred fewer times, whose vectors are mostly
+            noise. "auto" is 5, or less if that would leave fewer than 100 (or
+            `topn`) words. It has no effect where `counts` is None.
+
+        Returns
+        -------
+        list of (str, float)
+            Words and cosines, nearest first.
+        """
+        check_integer("topn", topn, 0)
+        check_integer("min_count", min_count, 0, "auto")
+        added, subtracted = self._items(positive), self._items(negative)
+        if not added + subtracted:
+            raise ValueError("The query is empty; give a word or a vector as positive.")
+        signs = np.repeat(np.array([1, -1], np.float32), [len(added), len(subtracted)])
+        query = signs @ unit_rows(
+            np.array([self._vector(x) for x in added + subtracted])
+        )
+        cosines = self.vectors @ unit_rows(query[None])[0] / self._lengths
+
+        given = [self._row(item) for item in added + subtracted if np.ndim(item) == 0]
+        allowed = self._frequent(min_count, max(_ENOUGH, topn + len(given)))
+        allowed[given] = False
+        rows = np.flatnonzero(allowed)
+        if 0 < topn < len(rows):
+            rows = rows[cosines[rows] >= np.partition(cosines[rows], -topn)[-topn]]
+        rows = rows[np.argsort(-cosines[rows], kind="stable")[:topn]]
+        return [(self.words[row], float(np.clip(cosines[row], -1, 1))) for row in rows]
+
+    def similarity(self, a: Any, b: Any) -> float:
+        """Give the cosine of two words or vectors, or 0 if either vector is zero."""
+        first, second = unit_rows(np.array([self._vector(a), self._vector(b)]))
+        return float(np.clip(first @ second, -1, 1))
+
+    def analogy(
+        self, a: Any, b: Any, c: Any, topn: int = 10, *, min_count: int | str = "auto"
+    ) -> list[tuple[str, float]]:
+        """Complete "a is to b as c is to ...", as :meth:`most_similar` to b - a + c."""
+        return self.most_similar(
+            [self._item(b), self._item(c)], [self._item(a)], topn, min_count=min_count
+        )
+
+    def infer(self, word: str) -> Array:
+        """Guess the vector of an unseen word from the words that are spelt like it.
+
+        A known word gets its own vector, and a word like no other a zero vector.
+        """
+        return self[word] if word in self else self._infer([as_text(word)])[0]
+
+    def save(self, path: FilePath, format: str | None = None) -> None:
+        """Write a file. A failure leaves an earlier file at `path` whole.
+
+        Parameters
+        ----------
+        path : str or path
+            The suffix picks the format: ``.npz`` is ours, and alone keeps `counts`;
+            ``.txt`` and ``.vec`` are word2vec text; ``.bin`` is word2vec binary;
+            ``.tsv`` is the Embedding Projector's, with the words in
+            ``NAME_metadata.tsv``. Text and binary may add ``.gz``, ``.bz2`` or ``.xz``.
+        format : {"npz", "word2vec", "word2vec-binary", "glove", "projector"} or None
+            Overrides the suffix.
+        """
+        format = format_of(path, format)
+        if format == "npz":
+            save_archive(path, "WordVectors", self.__getstate__())
+        else:
+            write_vectors(path, format, self.words, self.vectors)
+
+    @classmethod
+    def load(
+        cls,
+        path: FilePath,
+        format: str | None = None,
+        *,
+        limit: int | None = None,
+        encoding: str = "utf-8",
+    ) -> "WordVectors":
+        """Read a file of ours, or one in word2vec, GloVe or fastText ``.vec`` format.
+
+        Parameters
+        ----------
+        path : str or path
+            The suffix picks the format, as in :meth:`save`. A text file may have a
+            header (word2vec, fastText) or none (GloVe).
+        format : {"npz", "word2vec", "word2vec-binary", "glove"} or None
+            Overrides the suffix.
+        limit : int or None, default=None
+            Read only the first so many words.
+        encoding : str, default="utf-8"
+            The encoding of the words, in formats other than ours.
+
+        Returns
+        -------
+        WordVectors
+        """
+        check_integer("limit", limit, 1, None)
+        format = format_of(path, format)
+        if format != "npz":
+            return cls(*read_vectors(path, format, limit, encoding))
+
+        def build(fields: dict[str, Any]) -> "WordVectors":
+            words, vectors, counts = (
+                None if fields[name] is None else fields[name][:limit]
+                for name in ("words", "vectors", "counts")
+            )
+            vectors = vectors if limit is None else np.array(vectors)  # frees the rest
+            return cls(words or [], vectors, counts=counts)
+
+        return load_archive(path, "WordVectors", build)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"words": self.words, "vectors": self.vectors, "counts": self.counts}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        WordVectors.__init__(self, **state)
+
+    def __sklearn_clone__(self) -> "WordVectors":
+        return self  # it never changes, so a grid search need not copy it
+
+    def _row(self, word: Any) -> int:
+        word = as_text(word)
+        if word not in self._rows:
+            raise UnknownWordError(word, self.words)
+        return self._rows[word]
+
+    def _items(self, query: Any) -> list[Any]:
+        """List the words and vectors of a query; bare numbers in a list are a vector."""
+        if isinstance(query, str | Integral):
+            return [query]
+        items = [] if query is None else list(query)
+        return [items] if items and all(isinstance(x, Real) for x in items) else items
+
+    @staticmethod
+    def _item(item: Any) -> Any:
+        return as_text(item) if np.ndim(item) == 0 else item
+
+    def _vector(self, item: Any) -> Array:
+        if np.ndim(item) == 0:
+            return self[as_text(item)]
+        vector = np.asarray(item, np.float32)
+        if vector.shape != self.vectors.shape[1:] or not np.isfinite(vector).all():
+            raise ValueError(
+                f"A query vector must hold {self.vectors.shape[1]} finite numbers; got "
+                f"shape {vector.shape}. To name several item ids, pass them as strings."
+            )
+        return vector
+
+    def _frequent(self, min_count: Any, enough: int) -> Array:
+        if self.counts is None:
+            return np.ones(len(self), bool)
+        if min_count != "auto":
+            return np.asarray(self.counts >= min_count)
+        for floor in range(_FLOOR, -1, -1):
+            if (allowed := self.counts >= floor).sum() >= enough:
+                break
+        return allowed
+
+    def _infer(self, words: Sequence[str]) -> Array:
+        """Infer many vectors at once, each as long as its kin are on average."""
+        kin = self._spelling.kin(words)
+        directions = unit_rows((kin * (1 / self._lengths)).tocsr() @ self.vectors)
+        return np.asarray(directions * (kin @ self._lengths)[:, None], np.float32)
+
+    @cached_property
+    def _lengths(self) -> Array:
+        return lengths(self.vectors)
+
+    @cached_property
+    def _spelling(self) -> SpellingIndex:
+        return SpellingIndex(self.words)
