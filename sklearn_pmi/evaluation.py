@@ -1,0 +1,228 @@
+"""Score word vectors on word-similarity and analogy files.
+
+Words are matched without regard to case, and the most frequent of several spellings
+stands for them all. Items with an unknown word are skipped, so compare two sets of
+vectors only where their coverage is alike.
+"""
+
+import csv
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import stats
+
+from ._dense import unit_rows
+from ._files import numbered_lines
+from ._threads import spans
+from ._types import Array, FilePath
+from ._validation import check_choice, check_integer
+from ._word_vectors import WordVectors
+
+__all__ = ["AnalogyScore", "SimilarityScore", "score_analogies", "score_similarity"]
+
+
+@dataclass(frozen=True)
+class SimilarityScore:
+    """How well cosines follow people's ratings. NaN where that is undefined."""
+
+    spearman: float
+    pearson: float
+    n_scored: int
+    n_total: int
+
+    @property
+    def coverage(self) -> float:
+        """The share of the pairs whose words are both known."""
+        return self.n_scored / self.n_total
+
+
+@dataclass(frozen=True)
+class AnalogyScore:
+    """How many analogies were answered rightly, in all and in each of `sections`."""
+
+    n_correct: int
+    n_scored: int
+    n_total: int
+    sections: dict[str, "AnalogyScore"] = field(default_factory=dict, repr=False)
+
+    @property
+    def accuracy(self) -> float:
+        """The share of the scored questions that were right; NaN if there are none."""
+        return self.n_correct / self.n_scored if self.n_scored else math.nan
+
+    @property
+    def coverage(self) -> float:
+        """The share of the questions whose four words are known."""
+        return self.n_scored / self.n_total
+
+
+def score_similarity(
+    vectors: WordVectors,
+    path: FilePath,
+    *,
+    max_words: int | None = None,
+    encoding: str = "utf-8",
+) -> SimilarityScore:
+    """Correlate the cosines of word pairs with their ratings.
+
+    Parameters
+    ----------
+    vectors : WordVectors
+    path : str or path
+        Lines of word, word and rating, separated by tabs, semicolons, commas or
+        spaces. A header and lines that start with ``#`` are skipped.
+    max_words : int or None, default=None
+        Treat all but the first so many words as unknown.
+    encoding : str, default="utf-8"
+
+    Returns
+    -------
+    SimilarityScore
+    """
+    rows, _ = _fold_case(vectors, max_words)
+    pairs = list(_read_pairs(path, encoding))
+    known = [(rows[a], rows[b], x) for a, b, x in pairs if a in rows and b in rows]
+    first, second = (
+        unit_rows(vectors.vectors[[pair[i] for pair in known]]) for i in (0, 1)
+    )
+    cosines = (first * second).sum(axis=1, dtype=float)
+    ratings = [rating for _, _, rating in known]
+    if len(set(ratings)) < 2 or len(set(cosines)) < 2:
+        return SimilarityScore(math.nan, math.nan, len(known), len(pairs))
+    return SimilarityScore(
+        float(stats.spearmanr(cosines, ratings)[0]),
+        float(stats.pearsonr(cosines, ratings)[0]),
+        len(known),
+        len(pairs),
+    )
+
+
+def score_analogies(
+    vectors: WordVectors,
+    path: FilePath,
+    *,
+    method: str = "3cosadd",
+    max_words: int | None = None,
+    encoding: str = "utf-8",
+) -> AnalogyScore:
+    """Answer questions "a is to b as c is to d", with a, b and c ruled out.
+
+    Parameters
+    ----------
+    vectors : WordVectors
+    path : str or path
+        Lines of four words, under headings of the form ``: section``.
+    method : {"3cosadd", "3cosmul"}, default="3cosadd"
+        The answer maximises cos(d, b) - cos(d, a) + cos(d, c), or the same as a
+        product and quotient of cosines that are moved to the range 0 to 1.
+    max_words : int or None, default=None
+        Treat all but the first so many words as unknown. 30,000 is usual.
+    encoding : str, default="utf-8"
+
+    Returns
+    -------
+    AnalogyScore
+    """
+    check_choice("method", method, ["3cosadd", "3cosmul"])
+    rows, standard = _fold_case(vectors, max_words)
+    candidates = unit_rows(vectors.vectors[:max_words])
+    sections = {}
+    for name, questions in _read_analogies(path, encoding).items():
+        known = [[rows[w] for w in q] for q in questions if all(w in rows for w in q)]
+        table = np.array(known, np.intp).reshape(-1, 4)
+        right = sum(
+            _count_right(candidates, standard, table[batch], method)
+            for batch in spans(len(table), 1 + 2**23 // (len(candidates) + 1))
+        )
+        sections[name] = AnalogyScore(right, len(known), len(questions))
+    return AnalogyScore(
+        sum(section.n_correct for section in sections.values()),
+        sum(section.n_scored for section in sections.values()),
+        sum(section.n_total for section in sections.values()),
+        sections,
+    )
+
+
+def _count_right(
+    candidates: Array, standard: Array, questions: Array, method: str
+) -> int:
+    a, b, c = (candidates[questions[:, i]] for i in range(3))
+    if method == "3cosadd":
+        scores = (b - a + c) @ candidates.T
+    else:
+        a, b, c = ((1 + x @ candidates.T) / 2 for x in (a, b, c))
+        scores = b * c / (a + 1e-6)
+    np.put_along_axis(scores, questions[:, :3], -np.inf, axis=1)
+    best = scores.argmax(axis=1)
+    # The best may be one of the three given words in another case.
+    for i in np.flatnonzero((standard[best, None] == questions[:, :3]).any(axis=1)):
+        scores[i, np.isin(standard, questions[i, :3])] = -np.inf
+        best[i] = scores[i].argmax()
+    return int((standard[best] == questions[:, 3]).sum())
+
+
+def _fold_case(
+    vectors: WordVectors, max_words: int | None
+) -> tuple[dict[str, int], Array]:
+    """Give the row for each lower-case word, and for each row the one that stands in."""
+    if not isinstance(vectors, WordVectors):
+        raise TypeError(
+            f"vectors must be a WordVectors, not {type(vectors).__name__}; take an "
+            "embedder's word_vectors_, or use WordVectors.load(path)."
+        )
+    check_integer("max_words", max_words, 1, None)
+    rows: dict[str, int] = {}
+    words = vectors.words[:max_words]
+    return rows, np.array([rows.setdefault(w.lower(), i) for i, w in enumerate(words)])
+
+
+def _records(path: FilePath, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    for number, line in numbered_lines(path, encoding):
+        separator = next((s for s in "\t;," if s in line), " ")
+        cells = next(csv.reader([line.strip()], delimiter=separator), [])
+        fields = [cell.strip() for cell in cells if cell.strip()]
+        if fields and not fields[0].startswith("#"):
+            yield number, fields
+
+
+def _read_pairs(path: FilePath, encoding: str) -> Iterator[tuple[str, str, float]]:
+    expected, started = "two words and a rating", False
+    for number, fields in _records(path, encoding):
+        if fields[2:] and re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", fields[2]):
+            started = True
+            yield (
+                fields[0].lower(),
+                fields[1].lower(),
+                float(fields[2].replace(",", ".")),
+            )
+        elif started:  # what comes before the first pair is a title or a header
+            raise _bad_line(path, number, expected, fields)
+    if not started:
+        raise ValueError(f"{path} has no line of {expected}; is it the right file?")
+
+
+def _read_analogies(path: FilePath, encoding: str) -> dict[str, list[list[str]]]:
+    expected, name = "four words", ""
+    sections: dict[str, list[list[str]]] = {}
+    for number, fields in _records(path, encoding):
+        if fields[0].startswith(":"):
+            name = " ".join(fields).lstrip(": ")
+        elif len(fields) == 4:
+            sections.setdefault(name, []).append([word.lower() for word in fields])
+        elif sections or name:
+            raise _bad_line(path, number, expected, fields)
+    if not sections:
+        raise ValueError(f"{path} has no line of {expected}; is it the right file?")
+    return sections
+
+
+def _bad_line(
+    path: FilePath, number: int, expected: str, fields: list[str]
+) -> ValueError:
+    return ValueError(
+        f"{path}, line {number}: expected {expected}; found {fields[:6]}. Mend the "
+        "line, or start it with # to skip it."
+    )

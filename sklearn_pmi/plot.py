@@ -1,0 +1,202 @@
+"""Pictures of vectors and counts. Needs the ``plot`` extra.
+
+Each function draws on `ax`, or on a new figure, and returns the axes. Words are drawn
+as typed, never as mathematics or TeX.
+"""
+
+from collections.abc import Iterable
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from ._corpus_counts import CorpusCounts
+from ._dense import unit_rows
+from ._documents import as_text
+from ._types import Array
+from ._validation import check_integer, import_extra
+from ._word_vectors import UnknownWordError, WordVectors
+
+__all__ = ["pmi_heatmap", "spectrum", "word_map"]
+
+_AS_TYPED = {"parse_math": False, "usetex": False}
+
+
+def word_map(vectors: WordVectors, words: Any, *, topn: int = 5, ax: Any = None) -> Any:
+    """Draw words and their nearest neighbours in the plane.
+
+    The layout keeps the cosine distances as well as two dimensions allow.
+
+    Parameters
+    ----------
+    vectors : WordVectors
+    words : str or list of str
+        Drawn in bold, each in one colour with its neighbours.
+    topn : int, default=5
+        How many neighbours of each to add.
+    ax : matplotlib.axes.Axes or None, default=None
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    check_integer("topn", topn, 0)
+    chosen = _as_words(words)
+    groups = {word: group for group, word in enumerate(chosen)}
+    for group, word in enumerate(chosen):
+        for neighbour, _ in vectors.most_similar(word, topn=topn):
+            groups.setdefault(neighbour, group)
+    points = _lay_out(unit_rows(vectors[list(groups)]).astype(float))
+
+    ax = _axes(ax, (8, 6))
+    colours = [f"C{group % 10}" for group in groups.values()]
+    ax.scatter(*points.T, c=colours, s=18, zorder=3)
+    ax.set(xticks=[], yticks=[])
+    ax.margins(0.15)
+    labels = [
+        ax.annotate(
+            word,
+            point,
+            xytext=(0, 0),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            color=colour,
+            weight="bold" if word in chosen else "normal",
+            **_AS_TYPED,
+        )
+        for word, point, colour in zip(groups, points, colours, strict=True)
+    ]
+    _spread(ax, labels, points)
+    return ax
+
+
+def spectrum(embedder: Any, *, ax: Any = None) -> Any:
+    """Draw the singular values, to see where more components stop adding much.
+
+    Parameters
+    ----------
+    embedder : PMISVDEmbedder
+        A fitted embedder.
+    ax : matplotlib.axes.Axes or None, default=None
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    check_is_fitted(embedder)
+    if not hasattr(embedder, "singular_values_"):
+        raise TypeError(
+            f"embedder must be a PMISVDEmbedder, not {type(embedder).__name__}; take "
+            "it from its pipeline, as in pipeline[1]."
+        )
+    values = embedder.singular_values_
+    ax = _axes(ax, (6, 4))
+    ax.plot(np.arange(1, len(values) + 1), values, marker=".", markersize=3)
+    scale = "log" if values.all() else "linear"
+    ax.set(xlabel="Component", ylabel="Singular value", yscale=scale)
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.grid(alpha=0.3, which="both")
+    return ax
+
+
+def pmi_heatmap(counts: CorpusCounts, words: Any, *, ax: Any = None) -> Any:
+    """Draw the PMI of each pair of words. Pairs that were never counted are grey.
+
+    Parameters
+    ----------
+    counts : CorpusCounts
+        A fitted vectorizer's ``counts_``.
+    words : list of str
+    ax : matplotlib.axes.Axes or None, default=None
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    if not isinstance(counts, CorpusCounts):
+        raise TypeError(
+            f"counts must be a CorpusCounts, not {type(counts).__name__}; take a "
+            "fitted vectorizer's counts_."
+        )
+    chosen = _as_words(words)
+    for word in chosen:
+        if word not in counts._columns:
+            raise UnknownWordError(word, counts.terms)
+    numbers = np.array([counts._columns[word] for word in chosen])
+    # Of two terms, the earlier is the one that is more surely a context.
+    rows, columns = (
+        np.maximum.outer(numbers, numbers),
+        np.minimum.outer(numbers, numbers),
+    )
+    table = counts._pmi()
+    values = np.full(rows.shape, np.nan)
+    for cell in np.ndindex(rows.shape):
+        start, stop = table.indptr[rows[cell] : rows[cell] + 2]
+        stored = table.data[start:stop][table.indices[start:stop] == columns[cell]]
+        values[cell] = stored[0] if len(stored) else np.nan
+
+    ax = _axes(ax, (6.5, 5.5))
+    reach = np.abs(np.nan_to_num(values)).max() or 1
+    ax.set_facecolor("0.8")
+    image = ax.imshow(values, cmap="RdBu_r", vmin=-reach, vmax=reach)
+    ticks = range(len(chosen))
+    ax.set_xticks(ticks, chosen, rotation=45, ha="right", **_AS_TYPED)
+    ax.set_yticks(ticks, chosen, **_AS_TYPED)
+    ax.figure.colorbar(image, ax=ax, label="PMI (grey: no pair counted)")
+    return ax
+
+
+def _axes(ax: Any, size: tuple[float, float]) -> Any:
+    if ax is not None:
+        return ax
+    pyplot = import_extra("matplotlib.pyplot", "plot")
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def _as_words(words: Any) -> list[str]:
+    many = isinstance(words, Iterable) and not isinstance(words, str)
+    chosen = list(dict.fromkeys(map(as_text, words if many else [words])))
+    if not chosen:
+        raise ValueError("words is empty; give at least one word to draw.")
+    return chosen
+
+
+def _lay_out(vectors: Array) -> Array:
+    """Start from the principal components, and refine by stress majorisation."""
+    left, values, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    points: Array = np.pad(left * values, [(0, 0), (0, 2)])[:, :2]
+    wanted = 1 - vectors @ vectors.T
+    for _ in range(100):
+        actual = np.linalg.norm(points[:, None] - points, axis=2)
+        pull = np.divide(wanted, actual, np.zeros_like(actual), where=actual > 1e-9)
+        points = (pull.sum(axis=1)[:, None] * points - pull @ points) / len(points)
+    return points
+
+
+def _spread(ax: Any, labels: list[Any], points: Array) -> None:
+    """Move each label to the nearest place where it covers no label and no point."""
+    ax.figure.draw_without_rendering()
+    pixels = ax.figure.dpi / 72  # in a typographic point
+    centres = ax.transData.transform(points)
+    low, high = ax.get_window_extent().get_points()
+    # Boxes that are taken, as centres and half sizes.
+    taken, halves = centres, np.full(centres.shape, 2.5 * pixels)
+    angles = np.pi / 2 + np.arange(12) * np.pi / 6
+    directions = np.column_stack([np.cos(angles), np.sin(angles)])
+    gaps, ways = map(np.array, zip(*product(range(3, 120, 5), directions), strict=True))
+    for label, centre, point in zip(labels, centres, points, strict=True):
+        half = label.get_window_extent().size / 2 + pixels / 2
+        to_edge = ways / np.abs(ways).max(axis=1, keepdims=True) * half
+        places = centre + to_edge + ways * gaps[:, None] * pixels
+        clashes = (np.abs(places[:, None] - taken) < half + halves).all(axis=2)
+        outside = ((places - half < low) | (places + half > high)).any(axis=1)
+        best = (clashes.sum(axis=1) + outside).argmin()
+        label.set_position((places[best] - centre) / pixels)
+        label.set_in_layout(False)
+        taken, halves = np.vstack([taken, places[best]]), np.vstack([halves, half])
+        if gaps[best] > 5:  # too far to be read as this point's without a line
+            end = ax.transData.inverted().transform(places[best] - to_edge[best])
+            line = np.transpose([point, end])
+            ax.plot(*line, color="0.7", lw=0.6, zorder=1, scalex=False, scaley=False)
