@@ -178,7 +178,7 @@ class DocumentAverager(Transformer):
     def _fit(self, X: Any) -> None:
         workers, _ = self._options(), Tokenizer.of(self)
         self._stop_words = check_stop_words(self)
-        vars(self).pop("word_vectors_", None)
+        self.__dict__.pop("word_vectors_", None)
         if self.vectors is not None:
             self.word_vectors_ = _as_word_vectors(self.vectors)
             with Corpus(X) as corpus, workers.serial_blas():
@@ -191,7 +191,7 @@ class DocumentAverager(Transformer):
             self._pooled_rows(X, reset=True)
 
     def _learn(self, corpus: Corpus, workers: Workers) -> Lexicon:
-        """Weight the words by the corpus. A last, spare term stands for unknown ones."""
+        """Weight the words by the corpus. A spare term stands for unknown ones."""
         vectors, tally = self.word_vectors_, corpus.tally
         if not tally.n_documents:
             raise ValueError("X holds no documents; pass at least one.")
@@ -286,8 +286,8 @@ def _as_word_vectors(vectors: Any) -> WordVectors:
             ) from error
     if not isinstance(vectors, WordVectors) or not len(vectors):
         raise TypeError(
-            "vectors must be a WordVectors, a mapping or a path, with at least one word; "
-            f"got {repr(vectors)[:60]}. Build one with WordVectors(words, array)."
+            "vectors must be a non-empty WordVectors or mapping, or a path; got "
+            f"{repr(vectors)[:60]}. Build one with WordVectors(words, array)."
         )
     return vectors
 

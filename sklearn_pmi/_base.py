@@ -79,10 +79,9 @@ class Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
         """Leave the estimator as it was if the block raises or is interrupted."""
-        before = dict(vars(self))
+        before = self.__dict__.copy()
         try:
             yield
         except BaseException:
-            vars(self).clear()
-            vars(self).update(before)
+            self.__dict__ = before
             raise

@@ -47,9 +47,9 @@ def read_counts(estimator: Any, X: Any, *, reset: bool) -> Rows:
         estimator._fingerprint = fingerprint
     elif fingerprint and estimator._fingerprint not in (None, fingerprint):
         raise ValueError(
-            f"The terms of X are not those that {name} was fitted on: the vectorizer is "
-            "another, or its vocabulary has changed since, as after partial_fit. Fit "
-            "this step again, and the steps after it."
+            f"The terms of X are not those that {name} was fitted on: the vectorizer "
+            "is another, or its vocabulary has changed since, as after partial_fit. "
+            "Fit this step again, and the steps after it."
         )
     check_structure(X, "X")
     X = validate_data(

@@ -146,7 +146,7 @@ def _add_corpus(parser: argparse.ArgumentParser) -> None:
         "corpus",
         nargs="+",
         metavar="CORPUS",
-        help="files with a document on each line, compressed or not; - is standard input",
+        help="files with a document a line, compressed or not; - is standard input",
     )
     source = parser.add_mutually_exclusive_group()
     source.add_argument(

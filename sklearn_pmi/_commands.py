@@ -1,7 +1,7 @@
 """What each subcommand does.
 
 Each returns its result twice: as data for ``--json``, and as lines to read. Its
-docstring is its help. Modules that only one needs are imported there, for a quick start.
+docstring is its help. A module that only one needs is imported there, to start quickly.
 """
 
 import math
@@ -39,7 +39,9 @@ def train(options: Namespace) -> Report:
     embedder._options()  # a bad flag should not wait for the counting
     vectorizer = _configure(CooccurrenceVectorizer(), options)
     if options.scheduler:
-        _fit_on_cluster(vectorizer, _documents(options), options.scheduler)
+        from .dask import _fit_stream
+
+        _fit_stream(vectorizer, _documents(options), options.scheduler)
     else:
         vectorizer.fit(_documents(options))
     vectors = embedder.fit(vectorizer.counts_).word_vectors_
@@ -58,12 +60,7 @@ def similar(options: Namespace) -> Report:
     """List the words nearest to a word, or to a sum of words."""
     vectors = _load(options)
     positive, negative = (
-        [
-            vectors.infer(word.lower())
-            if options.infer and word not in vectors
-            else word
-            for word in _spelt(words, vectors)
-        ]
+        [_inferred(w, vectors) if options.infer else w for w in _spelt(words, vectors)]
         for words in (options.words, options.negative)
     )
     return _neighbours(vectors.most_similar(positive, negative, options.topn))
@@ -148,17 +145,6 @@ def _documents(options: Namespace) -> Iterator[Document]:
     return read_corpus(options.corpus, options.column, options.field, options.encoding)
 
 
-def _fit_on_cluster(
-    vectorizer: CooccurrenceVectorizer, documents: Iterator[Document], address: str
-) -> None:
-    """Read the files here and send them on, so workers need no shared disk."""
-    from . import dask
-
-    vectorizer._options()
-    with import_extra("distributed", "dask").Client(address, timeout=10) as client:
-        dask.fit(vectorizer, dask._scatter(documents, client))
-
-
 def _check_output(output: str, inputs: list[str]) -> None:
     check_writable(output)
     if any(Path(output).resolve() == Path(path).resolve() for path in inputs):
@@ -178,6 +164,14 @@ def _spelt(words: list[str], vectors: WordVectors) -> list[str]:
         other if word not in vectors and other in vectors else word
         for word, other in zip(words, folded, strict=True)
     ]
+
+
+def _inferred(word: str, vectors: WordVectors) -> Any:
+    if word in vectors:
+        return word
+    if not (vector := vectors.infer(word.lower())).any():
+        raise ValueError(f"{word!r} is unknown, and is spelt like no known word.")
+    return vector
 
 
 def _neighbours(found: list[tuple[str, float]]) -> Report:

@@ -34,7 +34,7 @@ def demo_lines() -> Iterator[str]:
         yield f"  {first + ', ' + second:<28} {pmi:.1f}"
 
     yield "\nWhich subpackage is a docstring from?"
-    yield "  make_pipeline(CooccurrenceVectorizer(), PMISVDEmbedder(), LogisticRegression())"
+    yield "  CooccurrenceVectorizer -> PMISVDEmbedder -> LogisticRegression"
     pipeline = make_pipeline(
         CooccurrenceVectorizer(), PMISVDEmbedder(), LogisticRegression(max_iter=300)
     )

@@ -32,9 +32,14 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterator[Document]
             return (as_tokens(row.tolist()) for row in ids)
         X = _column(cells)
     if reset:
-        for name in ("n_features_in_", "feature_names_in_"):
-            vars(estimator).pop(name, None)
+        forget_columns(estimator)
     return map(as_document, X)
+
+
+def forget_columns(estimator: Any) -> None:
+    """Remove what an earlier fit on a table recorded of its columns."""
+    for name in ("n_features_in_", "feature_names_in_"):
+        vars(estimator).pop(name, None)
 
 
 def as_document(cell: Any) -> Document:

@@ -12,6 +12,7 @@ from ._base import Transformer
 from ._carrier import TermCounts, read_counts, row_labels_of
 from ._corpus_counts import CorpusCounts
 from ._dense import unit_rows
+from ._documents import forget_columns
 from ._focus import BREADTH, focus
 from ._pool import POOLINGS, Lexicon, sublinear, term_weights
 from ._sample import choose
@@ -20,7 +21,13 @@ from ._sparse import Rows
 from ._subwords import add_spelling
 from ._threads import Workers
 from ._types import Array
-from ._validation import check_choice, check_integer, check_real, check_workers
+from ._validation import (
+    check_choice,
+    check_integer,
+    check_real,
+    check_seed,
+    check_workers,
+)
 from ._vocabulary import Tally
 from ._weight import Weighting, plain_margins
 from ._word_vectors import WordVectors
@@ -240,8 +247,7 @@ class PMISVDEmbedder(Transformer):
         check_real("singular_value_power", self.singular_value_power, high=2)
         check_real("subword_weight", self.subword_weight)
         check_choice("context", self.context, ["auto", "window", "row"])
-        if not isinstance(self.random_state, np.random.RandomState):
-            check_integer("random_state", self.random_state, 0, None)
+        check_seed(self.random_state)
         self._check_pooling()
         weighting = Weighting(
             self.pmi,
@@ -255,11 +261,9 @@ class PMISVDEmbedder(Transformer):
     def _gather(self, X: Any, workers: Workers) -> _Evidence:
         counts = X if isinstance(X, CorpusCounts) else getattr(X, "corpus_counts", None)
         if counts is not None and self.context != "row":
-            vars(self).pop("feature_names_in_", None)
-            self.n_features_in_, self._fingerprint = (
-                len(counts.terms),
-                counts._fingerprint,
-            )
+            forget_columns(self)
+            self.n_features_in_ = len(counts.terms)
+            self._fingerprint = counts._fingerprint
             contexts = counts.term_counts[: counts._selection.n_contexts]
             return _Evidence(
                 counts._tally, counts._pairs, contexts, counts._documents.terms, True

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from ._sparse import Rows
-from ._threads import spans
 from ._types import Array
 
 _BASE = 0x9E3779B97F4A7C15
@@ -20,8 +19,6 @@ _START, _END = 0x110000, 0x110001  # boundary marks, beyond any character
 _LONGEST = 40  # characters of a word that count
 # A key is a piece's hash, then a bit that is set for a prefix, then the word's number.
 _WORD_BITS = np.uint64(26)
-
-_KIN, _SHARPNESS, _COMMON, _INDEXED = 20, 6, 3000, 300_000
 
 
 class Pieces(NamedTuple):
@@ -79,39 +76,3 @@ def _keys(words: Sequence[str]) -> Array:
 
 def _is_first(ordered: Array) -> Array:
     return np.append(np.ones(min(len(ordered), 1), bool), ordered[1:] != ordered[:-1])
-
-
-class SpellingIndex:
-    """Finds the words of a vocabulary that are spelt like another.
-
-    Likeness is the cosine between two sets of pieces, weighted by their rarity.
-    """
-
-    def __init__(self, words: Sequence[str]) -> None:
-        self._n_words = len(words)
-        self._hashes, holders = find_pieces(words[:_INDEXED])
-        n_holders = np.diff(holders.indptr)
-        # Pieces that thousands of words hold say little, and would be most of the work.
-        self._weights = np.log1p(len(words) / n_holders) * (n_holders <= _COMMON)
-        norms = np.sqrt(holders.T @ self._weights + 1e-9)
-        # Of two equally close words, the more frequent is the likelier meaning.
-        prior = (np.arange(len(norms)) + 1000.0) ** -0.08
-        self._holders = (holders * (prior / norms)).tocsr()
-
-    def kin(self, words: Sequence[str]) -> sparse.csr_array:
-        """Give each word a row of weights on its closest words, which sum to 1 or 0."""
-        kin = sparse.lil_array((len(words), self._n_words), dtype=np.float32)
-        for batch in spans(len(words) if len(self._hashes) else 0, 512):
-            hashes, holders = find_pieces(words[batch])
-            places = np.searchsorted(self._hashes[:-1], hashes)
-            known = self._hashes[places] == hashes
-            weights = self._weights[places] * known
-            scores = (holders.T * weights).tocsr() @ self._holders[places]
-            for i, row in enumerate(range(batch.start, batch.stop)):
-                entries = slice(scores.indptr[i], scores.indptr[i + 1])
-                likeness, columns = scores.data[entries], scores.indices[entries]
-                best = np.lexsort([columns, -likeness])[:_KIN]
-                shares = likeness[best] ** _SHARPNESS
-                if shares.any():
-                    kin[row, columns[best]] = shares / shares.sum()
-        return kin.tocsr()

@@ -65,8 +65,10 @@ def truncated_svd(
     """
     n_rows = table.n_rows
     flipped = width > 2 * n_rows  # the basis is shorter on the other side
+    require_memory(
+        16 * k * (2 * n_rows + min(width, 2 * n_rows)), f"{k:,} components", _CURE
+    )
     size, k = n_rows if flipped else width, min(k, n_rows, width)
-    require_memory(16 * k * (2 * n_rows + width), f"{k:,} components", _CURE)
     if flipped:
         table = Rows.of(table.to_scipy(width).T.tocsr())
 

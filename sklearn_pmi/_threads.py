@@ -6,11 +6,12 @@ heard, and no thread outlives its call, so forking is safe.
 """
 
 import functools
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from typing import Any, TypeVar
@@ -68,7 +69,8 @@ class Workers:
             return iter(steps)
         from tqdm.auto import tqdm
 
-        return iter(tqdm(steps, desc=stage, total=total, unit=" steps"))
+        bar: Iterable[Piece] = tqdm(steps, desc=stage, total=total, unit=" steps")
+        return iter(bar)
 
     def _map(
         self, function: Callable[[Piece], Result], pieces: Iterator[Piece]
@@ -91,33 +93,53 @@ class Workers:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    @contextmanager
-    def serial_blas(self) -> Iterator[None]:
+    def serial_blas(self) -> AbstractContextManager[None]:
         """Hold BLAS to one thread, because its rounding depends on how many it has."""
         _ = self.n_threads  # settled while BLAS still has its own limit
-        with _serial.lock:
-            if not _serial.users:
-                _serial.undo.enter_context(_blas().limit(limits=1))
-            _serial.users += 1
-        try:
-            yield
-        finally:
-            with _serial.lock:
-                _serial.users -= 1
-                if not _serial.users:
-                    _serial.undo.close()
+        return _shared_limit(os.getpid()).hold()
 
 
 class _SharedLimit:
-    """BLAS's limit is the process's, so the last of several fits lifts it."""
+    """The limit on BLAS, which is the process's, for fits in several threads.
+
+    Only the thread that set the limit can lift it. So that thread waits for the fits
+    that joined it, and fits that come while it waits start the next round.
+    """
 
     def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.users = 0
-        self.undo = ExitStack()
+        self._changed = threading.Condition()
+        self._users = 0
+        self._closing = False
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._closing)
+            limit = None if self._users else _blas().limit(limits=1)
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._users -= 1
+                self._changed.notify_all()
+                if limit:
+                    self._lift(limit)
+
+    def _lift(self, limit: AbstractContextManager[Any]) -> None:
+        self._closing = True
+        try:
+            with limit:  # which restores the old limit at its end
+                self._changed.wait_for(lambda: not self._users)
+        finally:
+            self._closing = False
+            self._changed.notify_all()
 
 
-_serial = _SharedLimit()
+@functools.cache
+def _shared_limit(process: int) -> _SharedLimit:
+    """Give a forked child its own, since the parent's threads are not there to end."""
+    return _SharedLimit()
 
 
 @functools.cache

@@ -60,12 +60,18 @@ def check_callable(name: str, value: Any) -> None:
         raise TypeError(_must_be(name, value, "a function", [None]))
 
 
+def check_seed(seed: Any) -> None:
+    if not isinstance(seed, np.random.RandomState):
+        check_integer("random_state", seed, 0, None)
+        check_real("random_state", seed, None, high=2**32 - 1)
+
+
 def check_workers(n_jobs: Any, verbose: Any = False) -> Workers:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(_must_be("n_jobs", n_jobs, "a non-zero integer", [None]))
     if not isinstance(verbose, Integral):
         check_bool("verbose", verbose)
-    return Workers(n_jobs and int(n_jobs), bool(verbose))
+    return Workers(None if n_jobs is None else int(n_jobs), bool(verbose))
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

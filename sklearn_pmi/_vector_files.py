@@ -48,9 +48,8 @@ def write_vectors(
     if format == "projector":
         return _write_projector(Path(path), words, vectors)
     keys = _encode_keys(words, " ")
-    header = b"%d %d\n" % vectors.shape
-    if format == "glove":
-        header = b""
+    header = b"" if format == "glove" else b"%d %d\n" % vectors.shape
+    rows: Iterator[bytes]
     if format == "word2vec-binary":
         rows = (row.tobytes() for row in vectors.astype("<f4", copy=False))
     else:
@@ -70,8 +69,10 @@ def read_vectors(
         )
     with reading(path) as file:
         reader = _Reader(path, encoding)
-        read = reader.binary if format == "word2vec-binary" else reader.text
-        vectors = read(file, limit)
+        if format == "word2vec-binary":
+            vectors = reader.binary(file, limit)
+        else:
+            vectors = reader.text(file, limit, is_glove=format == "glove")
     return _first_of_each(path, reader.words, vectors)
 
 
@@ -112,16 +113,14 @@ class _Reader:
         self.path, self.encoding = path, encoding
         self.words: list[str] = []
 
-    def text(self, file: IO[bytes], limit: int | None) -> Array:
+    def text(self, file: IO[bytes], limit: int | None, *, is_glove: bool) -> Array:
         lines = self._lines(file)
         start = list(islice(lines, 2))
         if not start:
             raise ValueError(f"{self.path} is empty.")
         header = _HEADER.fullmatch(start[0][1])
         # Two integers could also be the first row of one-dimensional vectors.
-        if header and len(start[-1][1].split()) == 2 and header[2] != b"1":
-            header = header if len(start) == 1 or not _is_row(start[1][1]) else None
-        if header:
+        if header and not (is_glove and _width_of(start[-1][1]) == 1):
             count, width = self._sizes(header)
             del start[0]
         else:
@@ -185,11 +184,13 @@ class _Reader:
         return vectors
 
     def _lines(self, file: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(
+            chain.from_iterable(map(bytes.splitlines, file)), 1
+        ):
             if number == 1:
                 self._refuse_other_files(line)
                 line = line.removeprefix(codecs.BOM_UTF8)
-            if line := line.rstrip(b" \t\r\n").lstrip(b" "):
+            if line := line.rstrip(b" \t").lstrip(b" "):
                 yield number, line
 
     def _parse(self, batch: list[tuple[int, bytes]], width: int) -> Array:

@@ -163,7 +163,7 @@ def check_stop_words(estimator: Any) -> frozenset[str]:
         return frozenset(ENGLISH_STOP_WORDS)
     if not _is_collection(stop_words):
         raise ValueError(
-            f"stop_words must be 'english', a list of words or None; got {stop_words!r}."
+            f"stop_words must be 'english', a list or None; got {stop_words!r}."
         )
     words = as_tokens(stop_words)
     return frozenset([*words, *map(Tokenizer(estimator.lowercase).fold, words)])

@@ -11,7 +11,7 @@ import numpy as np
 from ._archive import load_archive, save_archive
 from ._dense import lengths, unit_rows
 from ._documents import as_text
-from ._ngrams import SpellingIndex
+from ._kin import SpellingIndex
 from ._sparse import read_only
 from ._types import Array, FilePath
 from ._validation import check_integer
@@ -169,9 +169,8 @@ class WordVectors:
         self, a: Any, b: Any, c: Any, topn: int = 10, *, min_count: int | str = "auto"
     ) -> list[tuple[str, float]]:
         """Complete "a is to b as c is to ...", as :meth:`most_similar` to b - a + c."""
-        return self.most_similar(
-            [self._item(b), self._item(c)], [self._item(a)], topn, min_count=min_count
-        )
+        a, b, c = (as_text(x) if np.ndim(x) == 0 else x for x in (a, b, c))
+        return self.most_similar([b, c], [a], topn, min_count=min_count)
 
     def infer(self, word: str) -> Array:
         """Guess the vector of an unseen word from the words that are spelt like it.
@@ -257,15 +256,15 @@ class WordVectors:
         return self._rows[word]
 
     def _items(self, query: Any) -> list[Any]:
-        """List the words and vectors of a query; bare numbers in a list are a vector."""
+        """List a query's words and vectors. Numbers are ids, or else one vector."""
         if isinstance(query, str | Integral):
             return [query]
         items = [] if query is None else list(query)
-        return [items] if items and all(isinstance(x, Real) for x in items) else items
-
-    @staticmethod
-    def _item(item: Any) -> Any:
-        return as_text(item) if np.ndim(item) == 0 else item
+        if all(isinstance(x, Integral) for x in items) and (
+            len(items) != self.vectors.shape[1] or all(x in self for x in items)
+        ):
+            return items
+        return [items] if all(isinstance(x, Real) for x in items) else items
 
     def _vector(self, item: Any) -> Array:
         if np.ndim(item) == 0:
@@ -274,7 +273,7 @@ class WordVectors:
         if vector.shape != self.vectors.shape[1:] or not np.isfinite(vector).all():
             raise ValueError(
                 f"A query vector must hold {self.vectors.shape[1]} finite numbers; got "
-                f"shape {vector.shape}. To name several item ids, pass them as strings."
+                f"shape {vector.shape}. Give item ids as integers or strings."
             )
         return vector
 
@@ -300,4 +299,4 @@ class WordVectors:
 
     @cached_property
     def _spelling(self) -> SpellingIndex:
-        return SpellingIndex(self.words)
+        return SpellingIndex(self.words, self._rows)

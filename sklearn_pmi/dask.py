@@ -5,6 +5,7 @@ scheduler if there is none. Each task uses one thread.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._corpus import Corpus
 from ._corpus_counts import CorpusCounts
 from ._count import count_pairs, offsets, pair_work, stack, sum_tables
-from ._documents import Document, as_document
+from ._documents import Document, as_document, forget_columns
 from ._drop_counts import drop_counts
 from ._sample import Sample, merge_samples
 from ._sparse import Rows
@@ -59,29 +60,7 @@ def fit(vectorizer: CooccurrenceVectorizer, documents: Any) -> CooccurrenceVecto
             f"vectorizer must be a CooccurrenceVectorizer, not "
             f"{type(vectorizer).__name__}; fit an embedder on its counts_ afterwards."
         )
-    tokenizer, window, limits, workers = vectorizer._options()
-    partitions, shared_tokenizer = _partitions(documents), _share(tokenizer)
-
-    tallies = [_dask.delayed(_tally)(part, shared_tokenizer) for part in partitions]
-    tally, native = _reduce(_merge_tallies, tallies).compute()
-    if native:
-        warn_if_unspaced(tally.words, tally.counts)
-    selection = limits.require(tally)
-
-    most = offsets(np.minimum(pair_work(selection.terms, window), selection.n_contexts))
-    blocks = bands(most, min(_BLOCK_ENTRIES, most[-1] / _MIN_BLOCKS))
-    plan = _share(_Plan(selection, window, blocks))
-    count = _dask.delayed(_count, nout=1 + len(blocks))
-    counted = [list(count(part, shared_tokenizer, plan)) for part in partitions]
-    samples, *by_block = zip(*counted, strict=True)
-    sample, *sums = _dask.compute(
-        _reduce(merge_samples, samples, len(selection.terms.words), Workers(1)),
-        *(_reduce(sum_tables, x, selection.n_contexts, Workers(1)) for x in by_block),
-    )
-    table = stack(sums, workers)
-    for name in ("n_features_in_", "feature_names_in_"):
-        vars(vectorizer).pop(name, None)
-    vectorizer._state = CorpusCounts(selection, window, table, sample)
+    _fit(vectorizer, _partitions(documents))
     return vectorizer
 
 
@@ -119,6 +98,31 @@ def transform(pipeline: Any, documents: Any) -> Any:
     )
 
 
+def _fit(vectorizer: CooccurrenceVectorizer, partitions: list[Any]) -> None:
+    tokenizer, window, limits, workers = vectorizer._options()
+    shared_tokenizer = _share(tokenizer)
+
+    tallies = [_dask.delayed(_tally)(part, shared_tokenizer) for part in partitions]
+    tally, native = _reduce(_merge_tallies, tallies).compute()
+    if native:
+        warn_if_unspaced(tally.words, tally.counts)
+    selection = limits.require(tally)
+
+    most = offsets(np.minimum(pair_work(selection.terms, window), selection.n_contexts))
+    blocks = bands(most, min(_BLOCK_ENTRIES, most[-1] / _MIN_BLOCKS))
+    plan = _share(_Plan(selection, window, blocks))
+    count = _dask.delayed(_count, nout=1 + len(blocks))
+    counted = [list(count(part, shared_tokenizer, plan)) for part in partitions]
+    samples, *by_block = zip(*counted, strict=True)
+    sample, *sums = _dask.compute(
+        _reduce(merge_samples, samples, len(selection.terms.words), Workers(1)),
+        *(_reduce(sum_tables, x, selection.n_contexts, Workers(1)) for x in by_block),
+    )
+    table = stack(sums, workers)
+    forget_columns(vectorizer)
+    vectorizer._state = CorpusCounts(selection, window, table, sample)
+
+
 class _Plan:
     """What every partition needs to count its pairs."""
 
@@ -139,15 +143,23 @@ def _share(value: Any) -> Any:
     return _dask.delayed(_Shared(value), traverse=False)
 
 
-def _scatter(documents: Iterator[Document], client: Any) -> Any:
-    """Make a bag of a stream, holding one partition at a time in this process."""
-    parts = [
-        client.scatter([batch], hash=False)[0]
-        for batch in batches(documents, _PARTITION_SIZE)
-    ]
-    return import_extra("dask.bag", "dask").from_delayed(
-        parts or [_dask.delayed(list)()]
-    )
+def _fit_stream(
+    vectorizer: CooccurrenceVectorizer, documents: Iterator[Document], address: str
+) -> None:
+    """Send documents on as they are read, so that workers need no shared disk."""
+    vectorizer._options()
+    with import_extra("distributed", "dask").Client(address, timeout=10) as client:
+        parts = [
+            client.scatter([batch], hash=False)[0]
+            for batch in batches(documents, _PARTITION_SIZE)
+        ]
+        try:
+            _fit(vectorizer, parts or [[]])
+        except CancelledError as error:
+            raise ConnectionError(
+                f"The cluster at {address} lost a worker that held some of the text, "
+                "or was stopped. Run the command again."
+            ) from error
 
 
 def _partitions(documents: Any) -> list[Any]:

@@ -85,9 +85,8 @@ def score_similarity(
     rows, _ = _fold_case(vectors, max_words)
     pairs = list(_read_pairs(path, encoding))
     known = [(rows[a], rows[b], x) for a, b, x in pairs if a in rows and b in rows]
-    first, second = (
-        unit_rows(vectors.vectors[[pair[i] for pair in known]]) for i in (0, 1)
-    )
+    first = unit_rows(vectors.vectors[[a for a, _, _ in known]])
+    second = unit_rows(vectors.vectors[[b for _, b, _ in known]])
     cosines = (first * second).sum(axis=1, dtype=float)
     ratings = [rating for _, _, rating in known]
     if len(set(ratings)) < 2 or len(set(cosines)) < 2:
@@ -167,7 +166,7 @@ def _count_right(
 def _fold_case(
     vectors: WordVectors, max_words: int | None
 ) -> tuple[dict[str, int], Array]:
-    """Give the row for each lower-case word, and for each row the one that stands in."""
+    """Give the row of each lower-case word, and the row that stands for each row."""
     if not isinstance(vectors, WordVectors):
         raise TypeError(
             f"vectors must be a WordVectors, not {type(vectors).__name__}; take an "
@@ -180,9 +179,12 @@ def _fold_case(
 
 
 def _records(path: FilePath, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in numbered_lines(path, encoding):
-        separator = next((s for s in "\t;," if s in line), " ")
-        cells = next(csv.reader([line.strip()], delimiter=separator), [])
+    lines = [(n, line) for n, line in numbered_lines(path, encoding) if line.strip()]
+    holding = {s: sum(s in line for _, line in lines) for s in "\t;,"}
+    separator = next((s for s in holding if 2 * holding[s] >= len(lines)), " ")
+    for number, line in lines:
+        text = " ".join(line.split()) if separator == " " else line.strip()
+        cells = next(csv.reader([text], delimiter=separator), [])
         fields = [cell.strip() for cell in cells if cell.strip()]
         if fields and not fields[0].startswith("#"):
             yield number, fields

@@ -1,0 +1,3 @@
+from ._types import Array
+
+def maxima(indptr: Array, indices: Array, vectors: Array, out: Array) -> None: ...
