@@ -1,0 +1,20 @@
+"""Assertions that several test files share."""
+
+from numpy.testing import assert_allclose, assert_array_equal
+
+from sklearn_pmi import CooccurrenceVectorizer
+
+
+def assert_same_counts(a, b):
+    assert a.terms == b.terms
+    assert a.n_documents == b.n_documents
+    assert_array_equal(a.term_counts, b.term_counts)
+    assert_array_equal(a.document_frequencies, b.document_frequencies)
+    assert_allclose(a.cooccurrence.toarray(), b.cooccurrence.toarray(), rtol=1e-6)
+    for first, second in zip(a._documents.terms, b._documents.terms, strict=True):
+        assert_array_equal(first, second)
+
+
+def uncut(documents, **params):
+    vectorizer = CooccurrenceVectorizer(min_count=1, max_contexts=None, **params)
+    return vectorizer.fit(documents).counts_

@@ -1,0 +1,36 @@
+import pytest
+import reference
+from hypothesis import settings
+from sklearn.pipeline import make_pipeline
+
+from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("fuzz", max_examples=20_000, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def texts():
+    return reference.topic_corpus()[0]
+
+
+@pytest.fixture(scope="session")
+def topics():
+    return reference.topic_corpus()[1]
+
+
+@pytest.fixture
+def model():
+    """An unfitted pipeline from texts to vectors of eight components."""
+    return make_pipeline(CooccurrenceVectorizer(), PMISVDEmbedder(8))
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """Make a small corpus span many chunks and blocks, as a large one does."""
+    monkeypatch.setattr("sklearn_pmi._tokenize._CHUNK_SIZE", 300)
+    monkeypatch.setattr("sklearn_pmi._corpus.BLOCK_SIZE", 100)
+    monkeypatch.setattr("sklearn_pmi._batches.BLOCK_SIZE", 400)
+    monkeypatch.setattr("sklearn_pmi._count._BAND_ENTRIES", 200)
+    monkeypatch.setattr("sklearn_pmi._sample._BUDGET", 2000)

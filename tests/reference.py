@@ -1,0 +1,140 @@
+"""The method in slow, plain code, and the corpora that it is tried on."""
+
+import math
+import unicodedata
+from collections import Counter
+
+import numpy as np
+
+
+def tokenize(text, lowercase=True):
+    def starts(character):
+        return character == "_" or unicodedata.category(character)[0] in "LN"
+
+    tokens, token = [], ""
+    for character, following in zip(text + " ", text[1:] + "  ", strict=False):
+        is_mark = unicodedata.category(character)[0] == "M"
+        joins = character in "'\u2019\u200c\u200d" and starts(following)
+        if starts(character) or (token and (is_mark or joins)):
+            token += character.replace("\u2019", "'")
+        elif token and character not in "\xad\u2060":
+            tokens.append(token.lower() if lowercase else token)
+            token = ""
+    return [unicodedata.normalize("NFC", token) for token in tokens]
+
+
+def terms_of(documents, min_count=1):
+    counts = Counter(token for document in documents for token in document)
+    kept = [word for word in counts if counts[word] >= min_count]
+    return sorted(kept, key=lambda word: (-counts[word], word))
+
+
+def term_counts(documents, terms):
+    return np.array([[list(d).count(term) for term in terms] for d in documents], float)
+
+
+def pair_counts(documents, terms, window, weighting):
+    columns = {term: column for column, term in enumerate(terms)}
+    table = np.zeros((len(terms), len(terms)))
+    for document in documents:
+        for i, term in enumerate(document):
+            for j, context in enumerate(document):
+                if i != j and term in columns and context in columns:
+                    weight = pair_weight(abs(i - j), window, weighting)
+                    table[columns[term], columns[context]] += weight
+    return table
+
+
+def pair_weight(distance, window, weighting):
+    if window is None:
+        return 1
+    if distance > window:
+        return 0
+    linear = (window - distance + 1) / window
+    return {"harmonic": 1 / distance, "linear": linear, "uniform": 1}[weighting]
+
+
+def pmi(
+    table,
+    term_totals=None,
+    context_totals=None,
+    *,
+    pmi="raw",
+    shift=1,
+    context_smoothing=1,
+    frequency_threshold=None,
+    frequency_power=0,
+):
+    if term_totals is None:
+        term_totals, context_totals = table.sum(axis=1), table.sum(axis=0)
+
+    def keep(count):
+        if frequency_threshold is None or not count:
+            return 1
+        return min(1, math.sqrt(frequency_threshold * sum(term_totals) / count))
+
+    damped = table * np.outer(
+        list(map(keep, term_totals)), list(map(keep, context_totals))
+    )
+    smoothed = [x**context_smoothing if x else 0 for x in damped.sum(axis=0)]
+    out = np.zeros(table.shape)
+    for i, j in zip(*np.nonzero(table), strict=True):
+        ratio = damped[i, j] / damped[i].sum() / (smoothed[j] / sum(smoothed)) / shift
+        value = math.log(
+            {"raw": ratio, "positive": max(ratio, 1), "soft": 1 + ratio}[pmi]
+        )
+        value *= (term_totals[i] * keep(term_totals[i])) ** frequency_power
+        out[i, j] = value * (context_totals[j] * keep(context_totals[j])) ** (
+            frequency_power / 2
+        )
+    return out
+
+
+def unit(rows):
+    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, 1)
+
+
+def pool(counts, vectors, pooling):
+    """Pool documents with the weights that they themselves give."""
+    if pooling == "max":
+        return np.array([vectors[row > 0].max(axis=0) for row in counts])
+    if pooling == "idf":
+        idf = 1 + np.log((1 + len(counts)) / (1 + (counts > 0).sum(axis=0)))
+        return (
+            np.where(counts > 0, 1 + np.log(np.maximum(counts, 1)), 0) * idf @ vectors
+        )
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    if pooling == "mean":
+        return shares @ vectors
+    rows = shares * 1e-3 / (1e-3 + counts.sum(axis=0) / counts.sum()) @ vectors
+    common = np.linalg.svd(rows)[2][0]
+    return rows - np.outer(rows @ common, common)
+
+
+def random_corpus(seed, n_documents=30, n_words=25, longest=20):
+    """Give token lists, some of them empty, with Zipf's frequencies."""
+    rng = np.random.default_rng(seed)
+    odds = 1 / np.arange(1, n_words + 1)
+    sizes = rng.integers(0, longest + 1, n_documents)
+    tokens = rng.choice(n_words, sizes.sum(), p=odds / odds.sum())
+    return [[f"w{i}" for i in part] for part in np.split(tokens, np.cumsum(sizes)[:-1])]
+
+
+def topic_corpus(seed=0, n_documents=240, n_topics=4, purity=0.6):
+    """Give texts and their topics. Word tXwY is of topic X; the others are shared."""
+    rng = np.random.default_rng(seed)
+    topics = np.arange(n_documents) % n_topics
+
+    def word(topic):
+        if rng.random() < purity:
+            return f"t{topic}w{rng.integers(30)}"
+        return (
+            f"t{rng.integers(n_topics)}w{rng.integers(30)}"
+            if rng.random() < 0.5
+            else f"any{rng.integers(10)}"
+        )
+
+    return [
+        " ".join(word(t) for _ in range(rng.integers(6, 16))) for t in topics
+    ], topics

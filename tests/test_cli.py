@@ -1,0 +1,124 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder, WordVectors
+from sklearn_pmi._cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys, texts):
+    """Run a command in a folder that has a corpus and its vectors."""
+
+    def run(line):
+        try:
+            status = main(line.split())
+        except SystemExit as exit:
+            status = exit.code
+        return (status, *capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    Path("corpus.txt").write_text("\n".join(texts))
+    assert run("train corpus.txt -o v.npz --n-components 8")[::2] == (0, "")
+    return run
+
+
+def test_train_equals_the_library_with_the_same_parameters(run, texts, monkeypatch):
+    rows = "".join(f"1;{text}\n" for text in texts)
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BytesIO(f"id;Title\n{rows}".encode()))
+    )
+    _, out, _ = run(
+        "train - --column title -o w.bin.gz --json --window none --min-count 12 "
+        "--stop-words any1,any2 --n-components 5 --pmi positive"
+    )
+    vectorizer = CooccurrenceVectorizer(
+        window=None, min_count=12, stop_words=["any1", "any2"]
+    )
+    expected = (
+        PMISVDEmbedder(5, pmi="positive")
+        .fit(vectorizer.fit(texts).counts_)
+        .word_vectors_
+    )
+    assert_array_equal(WordVectors.load("w.bin.gz").vectors, expected.vectors)
+    assert json.loads(out) == {
+        "documents": 240,
+        "words": len(expected),
+        "components": 5,
+        "output": "w.bin.gz",
+    }
+
+
+def test_queries_equal_the_library(run, texts):
+    vectors = WordVectors.load("v.npz")
+    for line, found in [
+        (
+            "similar v.npz T0W0 t1w1 --negative any1 -n 3",
+            vectors.most_similar(["t0w0", "t1w1"], "any1", 3),
+        ),
+        ("similar v.npz t0w111 --infer", vectors.most_similar(vectors.infer("t0w111"))),
+        ("analogy v.npz t0w0 t0w1 t1w0", vectors.analogy("t0w0", "t0w1", "t1w0")),
+    ]:
+        assert run(line)[1] == "".join(f"{word}\t{x:.3f}\n" for word, x in found)
+        assert json.loads(run(line + " --json")[1]) == [
+            {"word": w, "similarity": x} for w, x in found
+        ]
+    a, b, pmi = CooccurrenceVectorizer().fit(texts).counts_.top_pairs(1, 2)[0]
+    assert (
+        run("pairs corpus.txt -n 1 --min-pair-count 2")[1] == f"{a}\t{b}\t{pmi:.3f}\n"
+    )
+
+
+def test_evaluate_reports_figures_and_coverage(run):
+    Path("pairs.tsv").write_text("t0w0\tt0w0\t9\nt0w0\tt1w1\t1\nx\ty\t5\n")
+    Path("questions.txt").write_text(": odd\nx y z w\n")
+    line = "evaluate v.npz --similarity pairs.tsv --analogies questions.txt"
+    assert "spearman 1.000\tpearson 1.000\tscored 2 of 3" in run(line)[1]
+    assert (
+        json.loads(run(line + " --json")[1])[1]["sections"]["odd"]["accuracy"] is None
+    )
+
+
+def test_plot_writes_a_picture(run):
+    assert run("plot v.npz t0w0 t1w0 -o map.png")[0] == 0
+    assert Path("map.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "required"),
+        ("train missing.txt -o w.npz", "missing.txt: No such file"),
+        ("train - -o nowhere/w.npz", "no folder"),
+        ("train - -o w.xyz", "Cannot tell the format"),
+        ("train - -o w.npz --shift 0", "shift must be"),
+        ("train - -o w.npz --window wide", "invalid int or none value"),
+        ("train corpus.txt -o corpus.txt", "an input too"),
+        ("train corpus.txt -o w.npz --min-count 9999", "min_count=9999"),
+        ("train corpus.txt -o w.npz --encoding nope", "unknown encoding"),
+        ("train . -o w.npz", "Is a directory"),
+        ("similar v.npz t0w00", "Did you mean 't0w0'"),
+        ("similar v.npz qqq --infer", "spelt like"),
+        ("similar corpus.txt cat", "corpus.txt, line"),
+        ("evaluate v.npz", "--similarity"),
+        ("plot v.npz t0w0 -o map.doc", ".png"),
+    ],
+)
+def test_a_mistake_is_one_line_before_any_work(run, line, message):
+    status, out, err = run(line)
+    assert (bool(status), out, err.count("\n")) == (True, "", 1)
+    assert message in err
+
+
+def test_the_demo_runs_as_a_module():
+    out = subprocess.check_output(
+        [sys.executable, "-m", "sklearn_pmi", "demo"], text=True
+    )
+    neighbours = next(line for line in out.splitlines() if line.startswith("  sparse"))
+    assert any(word in neighbours for word in ("csr", "csc", "coo"))
+    assert float(out.partition("accuracy ")[2].split()[0]) > 0.5

@@ -1,0 +1,99 @@
+import os
+from itertools import pairwise
+from pathlib import Path
+
+import dask.bag as db
+import dask.dataframe as dd
+import pandas as pd
+import pytest
+from checks import assert_same_counts
+from dask import delayed
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+
+import sklearn_pmi.dask
+from sklearn_pmi import CooccurrenceVectorizer, WordVectors
+from sklearn_pmi._cli import main
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, processes=True, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def bag(*partitions):
+    return db.from_delayed([delayed(list)(partition) for partition in partitions])
+
+
+@pytest.mark.parametrize("window", [3, None])
+@pytest.mark.parametrize("cuts", [[0, 240], [0, 0, 7, 7, 240, 240], range(0, 241, 12)])
+def test_any_partitioning_equals_one_process(texts, cuts, window):
+    params = {"window": window, "min_count": 14, "max_contexts": 40}
+    documents = bag(*(texts[a:b] for a, b in pairwise(cuts)))
+    vectorizer = CooccurrenceVectorizer(**params)
+    assert sklearn_pmi.dask.fit(vectorizer, documents) is vectorizer
+    assert_same_counts(
+        vectorizer.counts_, CooccurrenceVectorizer(**params).fit(texts).counts_
+    )
+
+
+def test_a_series_with_missing_cells_is_fitted_and_transformed(model, texts):
+    texts = [None, *texts]
+    series = dd.from_pandas(pd.Series(texts), npartitions=3)
+    counts = sklearn_pmi.dask.fit(CooccurrenceVectorizer(), series).counts_
+    expected = model.fit_transform(texts)
+    assert_same_counts(counts, model[0].counts_)
+    for documents in (series, bag(texts[:9], [], texts[9:])):
+        assert_array_equal(
+            sklearn_pmi.dask.transform(model, documents).compute(), expected
+        )
+
+
+def test_the_model_is_in_the_graph_once_and_without_its_counts(model, texts):
+    array = sklearn_pmi.dask.transform(model.fit(texts), bag(texts[:9], texts[9:]))
+    nodes = [getattr(node, "value", None) for node in dict(array.dask).values()]
+    nodes += dict(array.dask).values()
+    (shared,) = {
+        id(n): n for n in nodes if isinstance(n, sklearn_pmi.dask._Shared)
+    }.values()
+    assert not hasattr(shared.value[0], "cooccurrence_")
+
+
+def test_the_command_counts_on_a_scheduler(client, model, texts, tmp_path):
+    corpus, output = tmp_path / "corpus.txt", str(tmp_path / "v.npz")
+    corpus.write_text("\n".join(texts))
+    flags = ["--n-components", "8", "--scheduler", client.scheduler.address]
+    assert main(["train", str(corpus), "-o", output, *flags]) == 0
+    expected = model.fit(texts)[-1].word_vectors_.vectors
+    assert_allclose(WordVectors.load(output).vectors, expected, atol=1e-4)
+
+
+def test_what_is_not_distributed_or_is_empty_is_refused(model, texts):
+    with pytest.raises(TypeError, match="bag or Series"):
+        sklearn_pmi.dask.fit(model[0], texts)
+    with pytest.raises(ValueError, match="no documents"):
+        sklearn_pmi.dask.fit(model[0], bag([], []))
+    with pytest.raises(ValueError, match="dense rows"):
+        sklearn_pmi.dask.transform(model[0].fit(texts), bag(texts))
+
+
+def test_a_worker_that_dies_while_counting_loses_nothing(texts, tmp_path):
+    def split(text):
+        if text == "fatal":
+            with open(tmp_path / "visits", "a") as visits:
+                visits.write("x")
+            if Path(visits.name).read_text() == "xx":  # the pass that counts pairs
+                os._exit(1)
+        return text.split()
+
+    documents = db.from_sequence([*texts[:200], "fatal", *texts[200:]], npartitions=6)
+    counts = sklearn_pmi.dask.fit(
+        CooccurrenceVectorizer(tokenizer=split), documents
+    ).counts_
+    assert (tmp_path / "visits").read_text() == "xxx"
+    assert_same_counts(counts, CooccurrenceVectorizer().fit([*texts, "fatal"]).counts_)

@@ -1,0 +1,173 @@
+import pickle
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+import reference
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+
+from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
+
+WEIGHTING = {
+    "context_smoothing": 0.8,
+    "frequency_threshold": 0.02,
+    "frequency_power": 0.3,
+}
+TEXTBOOK = {
+    "pmi": "raw",
+    "context_smoothing": 1,
+    "frequency_threshold": None,
+    "frequency_power": 0,
+    "singular_value_power": 0,
+    "subword_weight": 0,
+}
+
+
+@pytest.mark.parametrize("pmi", ["soft", "positive", "raw"])
+@pytest.mark.parametrize("weighting", ["harmonic", "linear", "uniform"])
+@pytest.mark.parametrize("window", [None, 1, 4])
+def test_values_and_vectors_equal_naive_code(window, weighting, pmi):
+    documents = reference.random_corpus(3, 60)
+    terms = reference.terms_of(documents)
+    totals = reference.term_counts(documents, terms).sum(axis=0)
+    table = reference.pair_counts(documents, terms, window, weighting)[:, :20]
+    left, values, _ = np.linalg.svd(
+        reference.pmi(table, totals, totals[:20], pmi=pmi, **WEIGHTING)
+    )
+    expected = reference.unit(left[:, :6] * values[:6] ** 0.25)
+
+    embedder = make_pipeline(
+        CooccurrenceVectorizer(
+            window=window, window_weighting=weighting, max_contexts=20
+        ),
+        PMISVDEmbedder(6, pmi=pmi, subword_weight=0, **WEIGHTING),
+    ).fit(documents)[-1]
+    assert_allclose(embedder.singular_values_, values[:6], rtol=1e-4)
+    assert_allclose(
+        embedder.components_.T @ embedder.components_, expected @ expected.T, atol=1e-3
+    )
+    assert embedder.word_vectors_.words == terms
+
+
+def test_the_textbook_method_is_the_unit_rows_of_u():
+    documents = reference.random_corpus(4, 60)
+    table = reference.pair_counts(
+        documents, reference.terms_of(documents), 15, "uniform"
+    )
+    left = np.linalg.svd(reference.pmi(table))[0][:, :5]
+    left *= np.sign(left[np.abs(left).argmax(axis=0), range(5)])
+    counts = CooccurrenceVectorizer(window_weighting="uniform").fit(documents).counts_
+    found = PMISVDEmbedder(5, **TEXTBOOK).fit(counts).word_vectors_.vectors
+    assert_allclose(found, reference.unit(left), atol=1e-3)
+
+
+def test_rows_as_contexts_equal_naive_code():
+    X = np.random.default_rng(0).poisson(0.7, (40, 9)).astype(float)
+    embedder = PMISVDEmbedder(4, context="row", **WEIGHTING).fit(X)
+    values = np.linalg.svd(
+        reference.pmi(X.T, pmi="soft", **WEIGHTING), compute_uv=False
+    )
+    assert_allclose(embedder.singular_values_, values[:4], rtol=1e-4)
+    assert embedder.word_vectors_.words == [f"x{i}" for i in range(9)]
+    named = embedder.fit(pd.DataFrame(X, columns=list("abcdefghi")))
+    assert named.word_vectors_.words == list("abcdefghi")
+
+
+def test_planted_topics_come_back(model, texts, topics):
+    rows = model.set_params(pmisvdembedder__subword_weight=0).fit_transform(texts)
+    clusters = KMeans(4, n_init=5, random_state=0).fit_predict(rows)
+    assert adjusted_rand_score(topics, clusters) > 0.9
+    vectors = model[-1].word_vectors_
+    same = [vectors.most_similar(w)[0][0][:2] == w[:2] for w in vectors if w[0] == "t"]
+    assert np.mean(same) > 0.9
+
+
+def test_planted_analogies_come_back():
+    rng = np.random.default_rng(0)
+    documents = [
+        [
+            f"kind{kind}_{rng.integers(5)}",
+            f"{kind}/{role}",
+            f"role{role}_{rng.integers(5)}",
+        ]
+        for kind, role, _ in product(range(8), range(3), range(60))
+    ]
+    counts = CooccurrenceVectorizer(window=1).fit(documents).counts_
+    vectors = PMISVDEmbedder(20, subword_weight=0).fit(counts).word_vectors_
+    for kind in range(1, 8):
+        assert vectors.analogy("0/0", "0/1", f"{kind}/0")[0][0] == f"{kind}/1"
+
+
+def test_auto_pooling_beats_idf_where_the_leading_components_are_grammar():
+    rng = np.random.default_rng(0)
+    topics = np.arange(400) % 4
+    # A word's slot in the sentence decides its neighbours, far more than its topic.
+    documents = [
+        [
+            f"s{slot % 8}t{topic if rng.random() < 0.6 else rng.integers(4)}"
+            for slot in range(16)
+        ]
+        for topic in topics
+    ]
+    X = CooccurrenceVectorizer(window=1).fit_transform(documents)
+    scores = {}
+    for pooling in ("auto", "idf"):
+        rows = PMISVDEmbedder(6, pooling=pooling, subword_weight=0).fit_transform(X)
+        scores[pooling] = adjusted_rand_score(
+            topics, KMeans(4, n_init=5, random_state=0).fit_predict(rows)
+        )
+    assert scores["auto"] > 0.8 > scores["idf"]
+
+
+def test_the_defaults_work_on_four_sentences_padded_with_zeros():
+    texts = ["The cat sat.", "The dog sat.", "Stocks fell today.", "Bonds fell today."]
+    model = make_pipeline(CooccurrenceVectorizer(), PMISVDEmbedder())
+    with pytest.warns(UserWarning, match="above the rank"):
+        rows = model.fit_transform(texts)
+    assert rows.shape == (4, 100)
+    assert not rows[:, 8:].any()
+    assert not model[-1].singular_values_[8:].any()
+    assert rows[0] @ rows[1] > rows[0] @ rows[2] + 0.3
+
+
+@pytest.mark.parametrize("pooling", ["auto", "idf", "mean", "sif", "max"])
+@pytest.mark.parametrize("n_words", [1, 3, 500])
+def test_one_word_documents_give_zero_vectors(model, pooling, n_words):
+    model[-1].set_params(pooling=pooling)
+    with pytest.warns(UserWarning, match="all zero"):
+        rows = model.fit_transform([f"w{i}" for i in range(n_words)])
+    assert_array_equal(rows, np.zeros((n_words, 8)))
+
+
+def test_it_learns_from_the_vectorizers_corpus_and_not_from_its_rows(model, texts):
+    expected = model.fit_transform(texts)
+    X = model[0].transform(texts)
+    for source in (
+        model[0].transform(["any1"]),
+        model[0].counts_,
+        pickle.loads(pickle.dumps(X)),
+    ):
+        assert_array_equal(PMISVDEmbedder(8).fit(source).transform(X), expected)
+    assert_array_equal(model[1].transform(X[3:9]), expected[3:9])
+
+
+def test_input_that_has_no_pair_counts_says_so(texts):
+    X = CooccurrenceVectorizer().fit_transform(texts)
+    for stripped in (X[:50], X.copy()):
+        with pytest.raises(ValueError, match="directly follow"):
+            PMISVDEmbedder(8).fit(stripped)
+    with pytest.warns(UserWarning, match="directly follow"):
+        PMISVDEmbedder(8).fit(X.toarray())
+    with pytest.raises(ValueError, match="directly follow"):
+        PMISVDEmbedder(8, context="window").fit(X.toarray())
+    with pytest.raises(ValueError, match="not text"):
+        PMISVDEmbedder(8).fit(texts)
+
+
+def test_too_many_components_for_memory_are_refused(model, texts):
+    with pytest.raises(MemoryError, match="smaller n_components"):
+        model.set_params(pmisvdembedder__n_components=10**12).fit(texts)

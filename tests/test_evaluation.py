@@ -1,0 +1,77 @@
+import math
+
+import numpy as np
+import pytest
+import reference
+
+from sklearn_pmi import WordVectors
+from sklearn_pmi.evaluation import score_analogies, score_similarity
+
+ANGLES = np.radians([0, 20, 50, 90])
+ARC = WordVectors(
+    ["a", "b", "C", "d"], np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+)
+PAIRS = "a\tb\t9.5\nA\tc\t2\na\td\t4\na\tunknown\t1\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PAIRS,
+        "\ufeff" + PAIRS.replace("\n", "\r\n\r\n"),
+        "# A comment\nRatings of 2002\nword1\tword2\tscore\n" + PAIRS,
+        PAIRS.replace("\t", " "),
+        PAIRS.replace("\t", ","),
+        PAIRS.replace("\t", ";").replace(".", ","),
+    ],
+)
+def test_similarity_by_hand_in_any_ordinary_file(tmp_path, content):
+    (tmp_path / "pairs").write_bytes(content.encode())
+    score = score_similarity(ARC, tmp_path / "pairs")
+    assert score.spearman == pytest.approx(0.5)
+    assert score.pearson == pytest.approx(
+        np.corrcoef(np.cos(ANGLES[1:]), [9.5, 2, 4])[0, 1]
+    )
+    assert (score.n_scored, score.n_total, score.coverage) == (3, 4, 0.75)
+    assert math.isnan(score_similarity(ARC, tmp_path / "pairs", max_words=1).spearman)
+
+
+@pytest.mark.parametrize("method", ["3cosadd", "3cosmul"])
+def test_analogies_equal_naive_code(tmp_path, method):
+    rng = np.random.default_rng(0)
+    table = rng.standard_normal((50, 4))
+    cosines = reference.unit(table[:40]) @ reference.unit(table[:40]).T
+    right, wrong = [], []
+    for a, b, c in (rng.choice(40, 3, replace=False) for _ in range(60)):
+        x, y, z = (1 + cosines[[a, b, c]]) / 2
+        scores = y - x + z if method == "3cosadd" else y * z / (x + 1e-6)
+        best, second = [i for i in np.argsort(-scores) if i not in (a, b, c)][:2]
+        right.append(f"W{a} w{b} w{c} w{best}")
+        wrong.append(f"w{a} w{b} w{c} w{second}")
+    lines = [": right", *right, ": wrong", *wrong, ": skipped", "w1 w2 w3 w45"]
+    (tmp_path / "questions").write_text("\n".join(lines))
+    vectors = WordVectors([f"w{i}" for i in range(50)], table)
+    score = score_analogies(
+        vectors, tmp_path / "questions", method=method, max_words=40
+    )
+    assert (score.accuracy, score.coverage) == (0.5, 120 / 121)
+    assert {name: (s.n_correct, s.n_scored) for name, s in score.sections.items()} == {
+        "right": (60, 60),
+        "wrong": (0, 60),
+        "skipped": (0, 0),
+    }
+
+
+@pytest.mark.parametrize(
+    ("score", "content", "message"),
+    [
+        (score_similarity, PAIRS + "a b\n", "line 5"),
+        (score_similarity, ": section\na b c d\n", "right file"),
+        (score_analogies, ": section\na b c\n", "line 2"),
+        (score_analogies, PAIRS, "right file"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, score, content, message):
+    (tmp_path / "file").write_text(content)
+    with pytest.raises(ValueError, match=message):
+        score(ARC, tmp_path / "file")

@@ -1,0 +1,48 @@
+import math
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+import reference
+from sklearn.pipeline import make_pipeline
+
+from sklearn_pmi import PhraseJoiner
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scores_and_joins_equal_naive_code(seed, small_pieces):
+    documents = reference.random_corpus(seed, 80, 12)
+    words = Counter(word for document in documents for word in document)
+    pairs = Counter(pair for document in documents for pair in pairwise(document))
+    n, scores = words.total(), {}
+    for (a, b), count in pairs.items():
+        score = math.log(count * n / words[a] / words[b]) / -math.log(count / n)
+        if count >= 3 and score >= -0.02:
+            scores[f"{a}+{b}"] = score
+
+    def join(tokens):
+        if "+".join(tokens[:2]) in scores:
+            return ["+".join(tokens[:2]), *join(tokens[2:])]
+        return tokens and [tokens[0], *join(tokens[1:])]
+
+    joiner = PhraseJoiner(min_count=3, threshold=-0.02, delimiter="+")
+    assert joiner.fit_transform(map(" ".join, documents)) == list(map(join, documents))
+    assert joiner.phrases_ == pytest.approx(scores)
+    assert list(joiner.phrases_.values()) == sorted(joiner.phrases_.values())[::-1]
+
+
+def test_stacked_joiners_find_longer_phrases():
+    texts = [f"w{i} New York City v{i}" for i in range(10)]
+    joiners = make_pipeline(PhraseJoiner(), PhraseJoiner()).fit(texts)
+    assert joiners.transform(["to New York City"]) == [["to", "new_york_city"]]
+
+
+def test_no_phrase_crosses_documents_or_holds_a_stop_word():
+    joiner = PhraseJoiner(stop_words="english").fit(["the cat", "dog", None] * 9)
+    assert joiner.phrases_ == {}
+    assert joiner.transform(["the cat", None]) == [["the", "cat"], []]
+
+
+@pytest.mark.parametrize("texts", [[""], ["too rare"]])
+def test_text_with_no_frequent_word_passes_through(texts):
+    assert PhraseJoiner().fit_transform(texts) == [texts[0].split()]

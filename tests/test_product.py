@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from sklearn_pmi import _product
+from sklearn_pmi._product_kernel import VARIANTS
+from sklearn_pmi._sparse import Rows
+from sklearn_pmi._threads import Workers
+
+
+@pytest.fixture(params=VARIANTS, autouse=True)
+def variant(request, monkeypatch):
+    monkeypatch.setattr(_product, "_VARIANT", VARIANTS.index(request.param))
+
+
+@pytest.fixture(params=[np.int32, np.uint16])
+def table(request):
+    """Rows of every length from 0, long enough for several tiles, and as an array."""
+    rng = np.random.default_rng(0)
+    dense = np.tril(rng.standard_normal((1200, 400)), -1).astype(np.float32)
+    rows = Rows.of(sparse.csr_array(dense))
+    return rows._replace(indices=rows.indices.astype(request.param)), dense.astype(
+        float
+    )
+
+
+@pytest.mark.parametrize("width", [1, 15, 16, 17, 100])
+def test_multiply_equals_numpy(table, width):
+    x = np.random.default_rng(1).standard_normal((400, width))
+    assert_allclose(_product.multiply(table[0], x, Workers(2)), table[1] @ x, atol=1e-4)
+
+
+def test_gram_equals_numpy(table):
+    rows, dense = table
+    x = _product.strip(np.random.default_rng(1).standard_normal((400, 11)))
+    image, product = _product.gram(rows, x, Workers(2))
+    assert_allclose(image, dense @ x, atol=1e-4)
+    assert_allclose(product, dense.T @ dense @ x, atol=1e-2)

@@ -1,0 +1,117 @@
+import multiprocessing
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pytest
+import reference
+from numpy.testing import assert_array_equal
+from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
+from sklearn_pmi._threads import Workers
+
+
+@pytest.fixture(scope="module")
+def large():
+    """A corpus on which each stage has several pieces of work."""
+    return list(map(" ".join, reference.random_corpus(0, 6000, 9000, 400)))
+
+
+def fit(texts, n_jobs=None, **params):
+    vectorizer = CooccurrenceVectorizer(n_jobs=n_jobs, **params)
+    model = make_pipeline(vectorizer, PMISVDEmbedder(20, n_jobs=n_jobs, **params))
+    return (
+        model.fit_transform(texts),
+        model[1].components_,
+        vectorizer.cooccurrence_.data,
+    )
+
+
+def test_results_are_bit_identical_for_any_number_of_threads(large, monkeypatch):
+    monkeypatch.setattr("sklearn_pmi._tokenize._CHUNK_SIZE", 2**20)
+    monkeypatch.setattr("sklearn_pmi._subwords._MEANINGLESS", -1)
+    with threadpool_limits(1):
+        expected = fit(large, 1)
+    for n_jobs in (2, 5):
+        for found, wanted in zip(fit(large, n_jobs), expected, strict=True):
+            assert_array_equal(found, wanted)
+
+
+def n_threads():
+    return Workers().n_threads
+
+
+def test_the_default_follows_the_limit_on_blas():
+    with threadpool_limits(1):
+        assert n_threads() == 1
+    cores = joblib.cpu_count()
+    inside = joblib.Parallel(2)(joblib.delayed(n_threads)() for _ in range(2))
+    assert sum(inside) <= max(cores, 2)
+    assert Workers(-1).n_threads == cores
+
+
+def test_a_fit_leaves_no_thread_and_no_limit_behind(texts, small_pieces):
+    before = threadpool_info(), set(threading.enumerate())
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(fit, [texts] * 3, [2] * 3))
+    assert threadpool_info() == before[0]
+    assert set(threading.enumerate()) <= before[1]
+
+
+def test_an_interrupt_cancels_the_pieces_that_wait():
+    done = []
+
+    def work(piece):
+        if piece == 3:
+            raise KeyboardInterrupt
+        done.append(piece)
+
+    with pytest.raises(KeyboardInterrupt):
+        Workers(2).run(work, range(1000))
+    assert len(done) < 10
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_fit_after_its_parent(texts, small_pieces):
+    expected = fit(texts, 2)[0]
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_array_equal(pool.apply_async(fit, (texts, 2)).get(60)[0], expected)
+
+
+def test_transform_from_several_threads(model, texts):
+    expected = model.fit_transform(texts)
+    with ThreadPoolExecutor(4) as pool:
+        rows = list(pool.map(lambda text: model.transform([text])[0], texts))
+    assert_array_equal(rows, expected)
+
+
+@pytest.mark.parametrize("pooling", ["auto", "mean", "sif", "max"])
+def test_a_memory_mapped_model_and_input_work(model, texts, tmp_path, pooling):
+    expected = model.set_params(pmisvdembedder__pooling=pooling).fit_transform(texts)
+    joblib.dump((model, model[0].transform(texts), np.array(texts)), tmp_path / "all")
+    mapped, X, array = joblib.load(tmp_path / "all", mmap_mode="r")
+    assert_array_equal(mapped.transform(array), expected)
+    assert_array_equal(model[1].fit_transform(X), expected)
+
+
+def test_only_verbose_shows_progress(capsys):
+    texts = reference.random_corpus(0, 300, 500)
+    fit(texts)
+    assert capsys.readouterr() == ("", "")
+    fit(texts, verbose=True)
+    shown = capsys.readouterr().err
+    assert all(
+        s in shown for s in ("Tokenising", "Counting", "Weighting", "Factorising")
+    )
+
+
+def test_the_import_leaves_the_extras_alone():
+    code = "import sys, sklearn_pmi; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"matplotlib", "dask", "tqdm", "gensim"}.intersection(loaded)

@@ -1,0 +1,85 @@
+import unicodedata
+
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sklearn_pmi import CooccurrenceVectorizer
+from sklearn_pmi._threads import Workers
+from sklearn_pmi._tokenize import Tokenizer, token_lists
+
+TRICKY = "aZ9_ '’\u200c\u200d\xad\u2060\u0301\u093f\0\ud800\udfffİßΣé\xa0𝐀-"
+ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from(TRICKY))
+
+
+def split(texts, **options):
+    chunks = Tokenizer(**options).chunks(texts, Workers())
+    return [tokens for chunk in chunks for tokens in token_lists(chunk)]
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("I saw a B-52", ["i", "saw", "a", "b", "52"]),
+        ("don't don’t DON'T", ["don't"] * 3),
+        ("'quoted' ‘quoted’ dogs'", ["quoted", "quoted", "dogs"]),
+        ("naïve " + unicodedata.normalize("NFD", "NAÏVE"), ["naïve"] * 2),
+        (unicodedata.normalize("NFD", "한국어 Việt"), ["한국어", "việt"]),
+        ("हिन्दी भाषा। தமிழ்", ["हिन्दी", "भाषा", "தமிழ்"]),
+        ("می\u200cخواهم", ["می\u200cخواهم"]),
+        ("İstanbul", ["i\u0307stanbul"]),
+        ("a\xa0b\tc\u2028d\u3000e\0f\u200bg", list("abcdefg")),
+        ("co\xadoperate \ufeffsnake_case", ["cooperate", "snake_case"]),
+        ("", []),
+    ],
+)
+def test_text_is_split_as_people_would(text, tokens):
+    assert split([text]) == [tokens]
+
+
+@given(st.lists(ANY_TEXT, max_size=5), st.booleans())
+def test_the_native_tokeniser_equals_plain_python(texts, lowercase):
+    expected = [reference.tokenize(text, lowercase) for text in texts]
+    assert split(texts, lowercase=lowercase) == expected
+
+
+def test_every_character_has_the_same_role_in_both():
+    text = "".join(f"{chr(code)}a{chr(code)} " for code in range(0, 0x110000, 7))
+    assert split([text]) == [reference.tokenize(text)]
+
+
+def test_many_and_long_words_are_told_apart():
+    words = [f"prefix_{i}" for i in range(20_000)] + ["x" * n for n in range(1, 40)]
+    words += ["𝐚" * 50_000]
+    assert split([" ".join(words * 2)]) == [words * 2]
+
+
+@pytest.mark.parametrize(
+    ("options", "tokens"),
+    [
+        ({"lowercase": False}, ["The", "B", "52"]),
+        ({"token_pattern": r"\S+"}, ["the", "b-52"]),
+        ({"token_pattern": r"(\w)\w+"}, ["t", "5"]),
+        ({"tokenizer": str.split, "lowercase": False}, ["The", "B-52"]),
+        ({"preprocessor": lambda text: text.replace("-", "")}, ["the", "b52"]),
+    ],
+)
+def test_options_apply_to_texts_and_not_to_token_lists(options, tokens):
+    assert split(["The B-52", ["A b"], ""], **options) == [tokens, ["A b"], []]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "我们今天去北京大学看朋友。",
+        "私は毎日東京の学校へ行きます。",
+        "ฉันชอบกินข้าวผัดกับเพื่อนที่ร้าน",
+    ],
+)
+def test_a_script_without_spaces_warns_once_unless_it_is_a_quotation(text, texts):
+    with pytest.warns(UserWarning, match="tokenizer") as caught:
+        CooccurrenceVectorizer().fit_transform([text] * 20)
+    assert len(caught) == 1
+    CooccurrenceVectorizer().fit([*texts, text])
+    CooccurrenceVectorizer(tokenizer=list).fit([text] * 20)
