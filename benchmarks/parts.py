@@ -1,0 +1,158 @@
+"""Single operations, each timed in turn with what a user would run instead."""
+
+import subprocess
+import sys
+from functools import partial
+from typing import Any
+
+import numpy as np
+from common import (
+    our_pipeline,
+    our_vectors,
+    parse_arguments,
+    print_header,
+    print_row,
+    read_task,
+    tokenise,
+    wikipedia,
+)
+from measure import paired, seconds
+from scipy.sparse.linalg import svds
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
+
+from sklearn_pmi import PhraseJoiner, WordVectors
+from sklearn_pmi._solve import truncated_svd
+from sklearn_pmi.evaluation import score_analogies
+
+
+def report(work: str, peer: str, ours: float, theirs: float) -> None:
+    print_row(work, f"{ours:.3g}", peer, f"{theirs:.3g}", f"{theirs / ours:.2f}")
+
+
+def svd(options: Any) -> None:
+    vectorizer, embedder = our_pipeline()
+    counts, (weighting, workers) = (
+        vectorizer.fit(wikipedia(options.data)).counts_,
+        embedder._options(),
+    )
+    width = vectorizer.max_contexts
+    table = weighting.apply(
+        counts._pairs, counts.term_counts, counts.term_counts[:width], workers
+    )
+    matrix, values = table.to_scipy(width), {}
+
+    def ours() -> None:
+        with workers.serial_blas():
+            factors = truncated_svd(
+                table, width, 100, np.random.RandomState(0), workers
+            )
+            factors.left(factors.values, workers)
+        values["ours"] = factors.values
+
+    def scipy(solver: str) -> None:
+        found = svds(matrix, 100, tol=1e-2, solver=solver, random_state=0)
+        values[solver] = np.sort(found[1])[::-1]
+
+    time = np.median([seconds(ours) for _ in range(3)])
+    for solver in ("propack", "arpack", "lobpcg"):
+        theirs = seconds(scipy, solver)
+        gap = np.abs(values["ours"] / values[solver] - 1).max()
+        report(
+            "The SVD alone", f"`svds`, {solver}; values within {gap:.3%}", time, theirs
+        )
+
+
+def threads(options: Any) -> None:
+    texts = wikipedia(options.data)
+    two, one = (partial(our_vectors, texts, n_jobs=n) for n in (2, 1))
+    with threadpool_limits(2):
+        report("Wikipedia, two threads", "One thread", *paired(two, one, 3))
+
+
+def small_jobs(options: Any) -> None:
+    texts, _, test, _ = read_task(options.data, "banking77")
+    texts = texts[:: len(texts) // 1000][:1000]
+    ours, lsa = our_pipeline(), make_pipeline(TfidfVectorizer(), TruncatedSVD(100))
+    times = paired(lambda: ours.fit(texts), lambda: lsa.fit(texts), 21)
+    report("Fit on 1,000 short documents", "TF-IDF + `TruncatedSVD`", *times)
+    times = paired(
+        lambda: ours.transform(test[:1]), lambda: lsa.transform(test[:1]), 501
+    )
+    report("Transform one short document", "TF-IDF + `TruncatedSVD`", *times)
+
+
+def transform(options: Any) -> None:
+    texts, _, test, _ = read_task(options.data, "imdb")
+    ours, theirs = our_pipeline().fit(texts), CountVectorizer().fit(texts)
+    times = paired(lambda: ours.transform(test), lambda: theirs.transform(test))
+    report("Transform 25,000 reviews", "`CountVectorizer`", *times)
+
+
+def imports(options: Any) -> None:
+    run = partial(subprocess.run, check=True)
+    ours, theirs = (
+        partial(run, [sys.executable, "-c", f"import {module}"])
+        for module in ("sklearn_pmi", "sklearn.base")
+    )
+    report("Start Python and import", "`sklearn.base`", *paired(ours, theirs, 11))
+
+
+def phrases(options: Any) -> None:
+    from gensim.models import Phrases
+
+    texts = wikipedia(options.data)
+    documents, joiner = list(tokenise(texts)), PhraseJoiner()
+
+    def theirs() -> None:
+        model = Phrases(documents, threshold=0.5, scoring="npmi").freeze()
+        [model[document] for document in documents]
+
+    report(
+        "Find and join phrases",
+        "gensim's `Phrases`",
+        *paired(lambda: joiner.fit_transform(texts), theirs, 1),
+    )
+
+
+def vectors(options: Any) -> None:
+    from gensim.models import KeyedVectors
+
+    ours = our_vectors(wikipedia(options.data))
+    theirs = KeyedVectors(100)
+    theirs.add_vectors(ours.words, ours.vectors)
+    for kind, suffix in [("text", "txt"), ("binary", "bin")]:
+        path, binary = str(options.cache / f"vectors.{suffix}"), kind == "binary"
+        write = partial(theirs.save_word2vec_format, path, binary=binary)
+        read = partial(KeyedVectors.load_word2vec_format, path, binary=binary)
+        report(
+            f"Write word2vec {kind}",
+            "gensim",
+            *paired(partial(ours.save, path), write, 3),
+        )
+        report(
+            f"Read word2vec {kind}",
+            "gensim",
+            *paired(partial(WordVectors.load, path), read, 3),
+        )
+    path = options.data / "analogy/google.txt"
+    times = paired(
+        lambda: score_analogies(ours, path, max_words=30_000),
+        lambda: theirs.evaluate_word_analogies(path, restrict_vocab=30_000),
+        1,
+    )
+    report("Score Google's analogies", "gensim", *times)
+
+
+PARTS = {
+    f.__name__: f
+    for f in (svd, threads, small_jobs, transform, imports, phrases, vectors)
+}
+
+if __name__ == "__main__":
+    arguments = parse_arguments(__doc__, PARTS)
+    print_header("Work", "Seconds", "Beside", "Seconds", "Times ours")
+    for name in arguments.only:
+        PARTS[name](arguments)
