@@ -1,4 +1,4 @@
-"""Wikipedia to word vectors: time and memory beside the peers, and our time by stage."""
+"""Wikipedia to word vectors: time and memory beside the peers, and time by stage."""
 
 import re
 from collections import Counter
@@ -70,7 +70,7 @@ def main() -> None:
         tokens.unlink()
     if "by_hand" in options.only:
         rows["NumPy, SciPy and `svds`"] = apart(by_hand, options.data)
-    # Ours is short, so it is run before and after the peers, in case the machine drifts.
+    # Ours is short, so it runs before and after the peers, in case the machine drifts.
     runs += [apart(ours, options.data) for _ in range(2)]
     rows = {"sklearn-pmi": tuple(np.median(runs, axis=0))} | rows
     print_header("", "Seconds", "Times ours", "Peak GB")

@@ -8,6 +8,7 @@ vectors only where their coverage is alike.
 import csv
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -17,11 +18,16 @@ from scipy import stats
 from ._dense import unit_rows
 from ._files import numbered_lines
 from ._threads import spans
+from ._tokenize import Tokenizer
 from ._types import Array, FilePath
 from ._validation import check_choice, check_integer
 from ._word_vectors import WordVectors
 
 __all__ = ["AnalogyScore", "SimilarityScore", "score_analogies", "score_similarity"]
+
+_RATING = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+_HEADER = re.compile(r"(word|term|w)[ _]?[1a]", re.IGNORECASE)
+_fold = Tokenizer().fold
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,8 @@ def score_similarity(
     vectors : WordVectors
     path : str or path
         Lines of word, word and rating, separated by tabs, semicolons, commas or
-        spaces. A header and lines that start with ``#`` are skipped.
+        spaces. Of several numbers, the rating is the first after the words. Titles, a
+        header and lines that start with ``#`` are skipped.
     max_words : int or None, default=None
         Treat all but the first so many words as unknown.
     encoding : str, default="utf-8"
@@ -175,7 +182,7 @@ def _fold_case(
     check_integer("max_words", max_words, 1, None)
     rows: dict[str, int] = {}
     words = vectors.words[:max_words]
-    return rows, np.array([rows.setdefault(w.lower(), i) for i, w in enumerate(words)])
+    return rows, np.array([rows.setdefault(_fold(w), i) for i, w in enumerate(words)])
 
 
 def _records(path: FilePath, encoding: str) -> Iterator[tuple[int, list[str]]]:
@@ -191,19 +198,31 @@ def _records(path: FilePath, encoding: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _read_pairs(path: FilePath, encoding: str) -> Iterator[tuple[str, str, float]]:
-    expected, started = "two words and a rating", False
-    for number, fields in _records(path, encoding):
-        if fields[2:] and re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", fields[2]):
-            started = True
-            yield (
-                fields[0].lower(),
-                fields[1].lower(),
-                float(fields[2].replace(",", ".")),
-            )
-        elif started:  # what comes before the first pair is a title or a header
-            raise _bad_line(path, number, expected, fields)
-    if not started:
+    expected, records = "two words and a rating", list(_records(path, encoding))
+    layouts = Counter(filter(None, (_layout(fields) for _, fields in records)))
+    if not layouts:
         raise ValueError(f"{path} has no line of {expected}; is it the right file?")
+    (a, b, rating), started = layouts.most_common(1)[0][0], False
+    for number, fields in records:
+        if len(fields) > max(b, rating) and _RATING.fullmatch(fields[rating]):
+            started = True
+            value = float(fields[rating].replace(",", "."))
+            yield _fold(fields[a]), _fold(fields[b]), value
+        elif started:
+            raise _bad_line(path, number, expected, fields)
+        else:  # a title or the header, which only pairs may follow
+            started = bool(_HEADER.fullmatch("".join(fields[a : a + 1])))
+
+
+def _layout(fields: list[str]) -> tuple[int, int, int] | None:
+    """Find two words, and the first number after them or else the last before."""
+    numbers = [i for i, cell in enumerate(fields) if _RATING.fullmatch(cell)]
+    words = [i for i in range(len(fields)) if i not in numbers]
+    if 2 in numbers:
+        return 0, 1, 2
+    if len(words) < 2 or not numbers:
+        return None
+    return words[0], words[1], next((i for i in numbers if i > words[1]), numbers[-1])
 
 
 def _read_analogies(path: FilePath, encoding: str) -> dict[str, list[list[str]]]:
@@ -213,7 +232,7 @@ def _read_analogies(path: FilePath, encoding: str) -> dict[str, list[list[str]]]
         if fields[0].startswith(":"):
             name = " ".join(fields).lstrip(": ")
         elif len(fields) == 4:
-            sections.setdefault(name, []).append([word.lower() for word in fields])
+            sections.setdefault(name, []).append(list(map(_fold, fields)))
         elif sections or name:
             raise _bad_line(path, number, expected, fields)
     if not sections:

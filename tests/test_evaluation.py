@@ -21,6 +21,8 @@ PAIRS = "a\tb\t9.5\nA\tc\t2\na\td\t4\na\tunknown\t1\n"
         "\ufeff" + PAIRS.replace("\n", "\r\n\r\n"),
         "# A comment\nRatings of 2002\nword1\tword2\tscore\n" + PAIRS,
         PAIRS.replace("\t", " "),
+        "7,a,b,noun,9.5,0\n8,A,c,verb,2,0\n9,a,d,verb,4,0\n1,a,x,verb,1,0\n",
+        "9.5,a,b\n2,A,c\n4,a,d\n1,a,unknown\n",
         PAIRS.replace("\t", ","),
         PAIRS.replace("\t", ";").replace(".", ","),
     ],
@@ -34,6 +36,12 @@ def test_similarity_by_hand_in_any_ordinary_file(tmp_path, content):
     )
     assert (score.n_scored, score.n_total, score.coverage) == (3, 4, 0.75)
     assert math.isnan(score_similarity(ARC, tmp_path / "pairs", max_words=1).spearman)
+
+
+def test_accents_match_however_they_are_composed(tmp_path):
+    (tmp_path / "pairs").write_text("cafe\u0301 A 1\n", "utf-8")
+    vectors = WordVectors(["Caf\xe9", "a"], np.eye(2))
+    assert score_similarity(vectors, tmp_path / "pairs").coverage == 1
 
 
 @pytest.mark.parametrize("method", ["3cosadd", "3cosmul"])
@@ -66,6 +74,7 @@ def test_analogies_equal_naive_code(tmp_path, method):
     ("score", "content", "message"),
     [
         (score_similarity, PAIRS + "a b\n", "line 5"),
+        (score_similarity, "Word 1\tWord 2\tScore\na\tb\tn/a\n" + PAIRS, "line 2"),
         (score_similarity, ": section\na b c d\n", "right file"),
         (score_analogies, ": section\na b c\n", "line 2"),
         (score_analogies, PAIRS, "right file"),
