@@ -1,0 +1,68 @@
+# Each target sets up what it needs. Python and a C compiler are all that it assumes.
+PYTHON ?= python3
+DATA ?= data
+BIN := .venv/bin
+SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*.pyx sklearn_pmi/*.h)
+OLDEST := numpy==1.24.1 scipy==1.12.0 scikit-learn==1.7.2
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: demo test docs bench check-dist sanitize fuzz test-oldest test-newest clean
+
+demo: .venv/with-nothing
+	$(BIN)/sklearn-pmi demo
+
+test: .venv/with-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+docs: .venv/with-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/html
+
+bench: .venv/with-bench
+	$(BIN)/python benchmarks/speed.py $(DATA)
+
+check-dist:
+	PYTHON=$(PYTHON) sh tests/check_dist.sh
+
+# The tests of the kernels and the file readers, on a build that checks every access.
+sanitize fuzz: .venv/with-test
+	CFLAGS="$(SANITIZERS) -fno-wrapv" LDFLAGS="$(SANITIZERS)" $(call install-apart,sanitize)
+	PYTHONPATH=build/sanitize ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	$(BIN)/pytest --capture=sys $($@-tests)
+
+sanitize-tests := $(patsubst %,tests/test_%.py,tokenize vectorizer batches corpus_counts \
+	weight product solve subwords embedder averager phrases archive)
+fuzz-tests := -m hypothesis --hypothesis-profile=fuzz \
+	$(patsubst %,tests/test_%.py,tokenize vector_files archive)
+
+# The tests on the C that other compilers get.
+.PHONY: test-plain-c
+test-plain-c: .venv/with-test
+	CFLAGS="-DSKLEARN_PMI_PLAIN_C" $(call install-apart,plain-c)
+	PYTHONPATH=build/plain-c $(BIN)/pytest $(sanitize-tests)
+
+# For example: make test-oldest PYTHON=python3.10
+test-oldest: PINS := $(OLDEST)
+test-oldest test-newest:
+	$(PYTHON) -m venv --clear build/$@
+	build/$@/bin/pip install --quiet ".[test]" $(PINS)
+	build/$@/bin/pytest tests docs README.md
+
+clean:
+	rm -rf .venv build dist *.egg-info sklearn_pmi/*.so
+
+install-apart = sh -c 'rm -rf build/$(1) build/lib.* build/temp.* && \
+	$(BIN)/pip install --quiet --no-deps --target build/$(1) . && rm -rf build/lib.* build/temp.*'
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+extras-test := [test,lint]
+extras-docs := [docs]
+extras-bench := [bench]
+.venv/with-%: $(SOURCES) | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".$(extras-$*)"
+	touch $@
