@@ -94,8 +94,11 @@ def spectrum(embedder: Any, *, ax: Any = None) -> Any:
     values = embedder.singular_values_
     ax = _axes(ax, (6, 4))
     ax.plot(np.arange(1, len(values) + 1), values, marker=".", markersize=3)
-    scale = "log" if values.all() else "linear"
-    ax.set(xlabel="Component", ylabel="Singular value", yscale=scale)
+    ax.set(xlabel="Component", ylabel="Singular value")
+    if values.all():
+        ax.set_yscale("log", subs=[2, 3, 5])
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.yaxis.set_minor_formatter("{x:g}")
     ax.xaxis.get_major_locator().set_params(integer=True)
     ax.grid(alpha=0.3, which="both")
     return ax

@@ -1,0 +1,16 @@
+from sklearn_pmi import __version__
+
+project = "sklearn-pmi"
+copyright = author = "The sklearn-pmi developers"
+release = __version__
+
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+html_theme = "furo"
+myst_heading_anchors = 3
+default_role = "literal"
+
+autodoc_default_options = {"members": True}
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+napoleon_use_rtype = False

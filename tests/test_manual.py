@@ -1,0 +1,66 @@
+"""The examples that need files, run on made-up ones. The rest are doctests."""
+
+import gzip
+import json
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+from sklearn_pmi._cli import main
+
+ROOT = Path(__file__).parents[1]
+NAMED = (
+    "elon musk tesla car mark zuckerberg facebook twitter images machine deep neural "
+    "python bitcoin mars startup encryption"
+)
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    found = re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    assert found
+    return found
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    rng, words = np.random.default_rng(0), NAMED.split() + [f"w{i}" for i in range(600)]
+    starts = ["Ask HN: ", "Show HN: ", ""]
+    titles = [starts[i % 3] + " ".join(rng.choice(words, 5)) for i in range(1500)]
+    titles += ["Elon Musk"] * 10
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"id": 1, "title": titles}).to_csv("posts.csv", index=False)
+    Path("posts.jsonl").write_text("\n".join(json.dumps({"title": t}) for t in titles))
+    Path("corpus.txt.gz").write_bytes(gzip.compress("\n".join(titles).encode()))
+    Path("ratings.tsv").write_text("elon\tmusk\t9\ncar\tmars\t1\ntesla\tcar\t7\n")
+    Path("questions.txt").write_text(": names\nelon musk mark zuckerberg\n")
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
+def test_the_commands_of_the_manual_run(capsys):
+    for line in "".join(blocks("command.md", "console")).splitlines():
+        assert main(shlex.split(line.removeprefix("$ sklearn-pmi"))) == 0, line
+        assert capsys.readouterr().out, line
+
+
+def test_the_tutorial_and_its_script_give_the_same(monkeypatch, capsys):
+    names = {}
+    exec("".join(blocks("tutorial.md", "python")), names)
+    script, *arguments = blocks("tutorial.md", "console")[0].split()[2:]
+    monkeypatch.setattr(sys, "argv", [script, *arguments])
+    runpy.run_path(str(ROOT / script), run_name="__main__")
+
+    printed = capsys.readouterr().out
+    assert "elon musk" in printed
+    assert " ".join(dict(names["vectors"].most_similar("twitter", topn=7))) in printed
+    assert f"{names['search'].score(names['test'], names['y_test']):.3f}" in printed
+    assert len(list(Path("pictures").glob("*.png"))) == 3
