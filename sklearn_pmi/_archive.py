@@ -20,14 +20,17 @@ def save_archive(path: FilePath, kind: str, fields: dict[str, Any]) -> None:
     """Store the fields that are arrays as arrays, and the others in the header."""
     if is_compressed(path):
         raise ValueError(f"Cannot write {path}: name an archive .npz, with no more.")
-    arrays: dict[str, Any] = {
+    arrays = {
         name: value for name, value in fields.items() if isinstance(value, np.ndarray)
     }
     header = {"kind": kind, "version": VERSION}
     header.update((name, fields[name]) for name in fields if name not in arrays)
-    with writing(path) as file:
-        text = json.dumps(header).encode("ascii")
-        np.savez(file, header=np.frombuffer(text, np.uint8), **arrays)
+    text = np.frombuffer(json.dumps(header).encode("ascii"), np.uint8)
+    # This is numpy.savez, which in NumPy 1 leaves the archive open after an error.
+    with writing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in {"header": text, **arrays}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def load_archive(

@@ -18,6 +18,7 @@ from ._vocabulary import Tally
 # Tokens counted at once. A larger corpus waits in a temporary file, which costs 4
 # bytes a token and spares reading and tokenising the text a second time.
 BLOCK_SIZE = 2**25
+_LONGEST = 2 * 10**9  # tokens of a document: positions within a block have 32 bits
 
 
 class Corpus:
@@ -75,6 +76,10 @@ class Corpus:
         return Sample(keys, lengths, count_documents(tokens, n_terms, workers))
 
     def _append(self, chunk: Chunk) -> None:
+        if len(chunk.ids) > _LONGEST:
+            raise ValueError(
+                f"A document has more than {_LONGEST:,} tokens. Split it into several."
+            )
         ids = np.empty_like(chunk.ids)
         kernel.renumber(chunk.ids, self._number(chunk.spellings), ids)
         documents = kernel.tally(ids, self._n_documents, self._totals, self._hashes)

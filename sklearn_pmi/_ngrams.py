@@ -33,6 +33,11 @@ class Pieces(NamedTuple):
 
 
 def find_pieces(words: Sequence[str]) -> Pieces:
+    if len(words) > (most := 2 ** int(_WORD_BITS)):
+        raise ValueError(
+            f"Spelling takes at most {most:,} words, not {len(words):,}. Set "
+            "max_features, or subword_weight=0."
+        )
     keys = _keys(words)
     keys.sort()
     keys = keys[_is_first(keys)]

@@ -192,7 +192,7 @@ class _Lanczos:
 
 def descending_eigh(symmetric: Array) -> tuple[Array, Array]:
     """Decompose a symmetric matrix from its upper half, largest eigenvalue first."""
-    values, vectors = linalg.eigh(symmetric, lower=False, driver="evd")
+    values, vectors = np.linalg.eigh(symmetric, "U")
     return values[::-1], vectors[:, ::-1]
 
 

@@ -115,9 +115,9 @@ def test_a_mistake_is_one_line_before_any_work(run, line, message):
     assert message in err
 
 
-def test_the_demo_runs_as_a_module():
+def test_the_demo_runs_as_a_module(tmp_path):
     out = subprocess.check_output(
-        [sys.executable, "-m", "sklearn_pmi", "demo"], text=True
+        [sys.executable, "-m", "sklearn_pmi", "demo"], text=True, cwd=tmp_path
     )
     neighbours = next(line for line in out.splitlines() if line.startswith("  sparse"))
     assert any(word in neighbours for word in ("csr", "csc", "coo"))

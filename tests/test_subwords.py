@@ -83,3 +83,8 @@ def test_spelling_draws_the_forms_of_a_word_together():
 def test_spelling_is_off_where_it_means_nothing(names):
     with_spelling, without = vectors_of(names), vectors_of(names, subword_weight=0)
     assert_allclose(with_spelling.vectors, without.vectors, atol=1e-6)
+
+
+def test_more_words_than_a_key_can_number_are_refused():
+    with pytest.raises(ValueError, match=r"at most 67,108,864 words.*subword_weight=0"):
+        find_pieces(range(2**26 + 1))

@@ -111,7 +111,7 @@ def test_only_verbose_shows_progress(capsys):
     )
 
 
-def test_the_import_leaves_the_extras_alone():
+def test_the_import_leaves_the_extras_alone(tmp_path):
     code = "import sys, sklearn_pmi; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib", "dask", "tqdm", "gensim"}.intersection(loaded)
+    out = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path)
+    assert not {"matplotlib", "dask", "tqdm", "gensim"}.intersection(out.split())

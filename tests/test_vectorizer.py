@@ -153,3 +153,9 @@ def test_a_failed_fit_leaves_the_earlier_one():
     with pytest.raises(TypeError):
         vectorizer.fit(["c d", b"bytes"])
     assert list(vectorizer.vocabulary_) == ["a", "b"]
+
+
+def test_a_document_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("sklearn_pmi._corpus._LONGEST", 10)
+    with pytest.raises(ValueError, match=r"more than 10 tokens\. Split it"):
+        CooccurrenceVectorizer().fit(["a b " * 6])
