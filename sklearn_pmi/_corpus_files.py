@@ -82,7 +82,7 @@ def _cells(path: str, lines: Lines, column: str) -> Iterator[str]:
     csv.field_size_limit(2**31 - 1)
     head = list(islice(lines, _HEADER_WITHIN))
     start, delimiter, place, width = _find_header(path, head, column)
-    for number, row in _rows(path, chain(head[start:], lines), delimiter):
+    for number, row in _rows(path, chain(head[start:], lines), delimiter, width > 1):
         if width == 1:  # with one column, a delimiter needs no quotes
             yield delimiter.join(row)
         elif any(cell.strip() for cell in row[width:]):
@@ -112,9 +112,14 @@ def _find_header(
             f"{path} has no column {column!r}; it starts {first[:120]!r}. Set --column "
             "to a name from its header."
         )
-    # The name alone on a line is a title, if a wider header follows closely.
-    first_two = [h for h in headers[:2] if h[0] <= headers[0][0] + 3]
-    return next((h for h in first_two if h[3] > 1), headers[0])
+    # The name alone on a line is a title, if a wider table follows closely.
+    if len(headers) > 1 and headers[0][3] == 1 and headers[1][0] <= headers[0][0] + 3:
+        number, delimiter, _, width = headers[1]
+        below = csv.reader((line for _, line in head[number:]), delimiter=delimiter)
+        fits = [len(row) == width for row in below if row]
+        if width > 1 and 2 * sum(fits) > len(fits):
+            return headers[1]
+    return headers[0]
 
 
 def _find(names: list[str], name: str, where: str) -> int | None:
@@ -129,7 +134,9 @@ def _find(names: list[str], name: str, where: str) -> int | None:
     return places[0] if places else None
 
 
-def _rows(path: str, lines: Lines, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    path: str, lines: Lines, delimiter: str, trim: bool
+) -> Iterator[tuple[int, list[str]]]:
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []  # the lines of the row being read
 
@@ -140,7 +147,7 @@ def _rows(path: str, lines: Lines, delimiter: str) -> Iterator[tuple[int, list[s
 
     while True:
         reader = csv.reader(
-            feed(), delimiter=delimiter, strict=True, skipinitialspace=True
+            feed(), delimiter=delimiter, strict=True, skipinitialspace=trim
         )
         try:
             for row in reader:

@@ -28,8 +28,8 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterator[Document]
     if hasattr(X, "__array__"):
         cells = np.asarray(X)
         if cells.ndim == 2 and not _holds_documents(cells):
-            ids = validate_data(estimator, X, reset=reset)
-            return (as_tokens(row.tolist()) for row in ids)
+            validate_data(estimator, X, reset=reset)  # whose floats would merge ids
+            return (as_tokens(row.tolist()) for row in cells)
         X = _column(cells)
     if reset:
         forget_columns(estimator)
@@ -118,7 +118,7 @@ def _column(cells: Array) -> Array:
 
 def _holds_documents(cells: Array) -> bool:
     """Tell text from item ids. A column of missing texts often has a float type."""
-    if cells.dtype.kind in "SUT":
+    if cells.dtype.kind in "SUT" or (cells.dtype == object and cells.shape[1:] == (1,)):
         return True
     if cells.dtype.kind == "O" and any(
         isinstance(cell, str | bytes) or _is_sequence(cell) for cell in cells.flat

@@ -1,8 +1,9 @@
 """Text to token ids, without the GIL and without a Python string per token.
 
 A token starts at a letter, digit or underscore, and runs on through those and
-through combining marks. A joiner stays in it if a letter, digit or underscore
-follows. Invisible break hints within a token are skipped.
+through combining marks. An apostrophe stays in it if a letter, digit or underscore
+follows. A zero-width (non-)joiner stays if one of those or a mark follows, and is
+otherwise skipped, as invisible break hints are.
 
 Ids are int32, numbered by first appearance; -1 ends each document. A token's form is
 its UTF-8, padded with one or more zeros to whole 64-bit cells. Each distinct form is
@@ -29,7 +30,7 @@ ctypedef fused unit:
     uint32_t
 
 cdef enum:
-    UNSEEN, OTHER, LETTER, MARK, JOINER, INVISIBLE
+    UNSEEN, OTHER, LETTER, MARK, APOSTROPHE, JOINER, INVISIBLE
 
 cdef enum:
     QUEUE = 64
@@ -40,7 +41,9 @@ cdef uint8_t ROLES[0x110000]
 
 cdef uint8_t classify(uint32_t code) noexcept with gil:
     character = chr(code)
-    if character in "'\u2019\u200c\u200d":  # apostrophes, zero-width (non-)joiner
+    if character in "'\u2019":
+        ROLES[code] = APOSTROPHE
+    elif character in "\u200c\u200d":
         ROLES[code] = JOINER
     elif character in "\xad\u2060":  # soft hyphen, word joiner
         ROLES[code] = INVISIBLE
@@ -221,8 +224,10 @@ cdef int32_t* scan_text(
                 out += 1
             else:
                 kind = role(text[0])
-                if kind == OTHER or (kind == JOINER and role(text[1]) != LETTER):
+                if kind == OTHER or (kind == APOSTROPHE and role(text[1]) != LETTER):
                     break
+                if kind == JOINER and role(text[1]) not in (LETTER, MARK):
+                    kind = INVISIBLE
                 if kind != INVISIBLE:
                     out = put_utf8(out, 0x27 if text[0] == 0x2019 else text[0])
             text += 1

@@ -11,13 +11,17 @@ def tokenize(text, lowercase=True):
     def starts(character):
         return character == "_" or unicodedata.category(character)[0] in "LN"
 
+    def is_mark(character):
+        return unicodedata.category(character)[0] == "M"
+
     tokens, token = [], ""
     for character, following in zip(text + " ", text[1:] + "  ", strict=False):
-        is_mark = unicodedata.category(character)[0] == "M"
-        joins = character in "'\u2019\u200c\u200d" and starts(following)
-        if starts(character) or (token and (is_mark or joins)):
+        joins = (character in "'\u2019\u200c\u200d" and starts(following)) or (
+            character in "\u200c\u200d" and is_mark(following)
+        )
+        if starts(character) or (token and (is_mark(character) or joins)):
             token += character.replace("\u2019", "'")
-        elif token and character not in "\xad\u2060":
+        elif token and character not in "\xad\u2060\u200c\u200d":
             tokens.append(token.lower() if lowercase else token)
             token = ""
     return [unicodedata.normalize("NFC", token) for token in tokens]

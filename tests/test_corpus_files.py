@@ -99,3 +99,8 @@ def test_only_line_ends_part_documents(read):
 def test_a_doubtful_file_gets_its_cause(read, content, name, options, message):
     with pytest.raises(ValueError, match=message):
         read(content, name, **options)
+
+
+def test_a_text_that_holds_the_columns_name_is_no_header(read):
+    texts = ["images, text, and sound", "the cat", "the dog", "red, green, blue"]
+    assert read("\n".join(["text", *texts]), column="text") == texts

@@ -123,3 +123,15 @@ def test_a_number_in_a_text_column_is_its_text(number):
 def test_what_is_no_corpus_gets_its_cure(X, message):
     with pytest.raises((ValueError, TypeError), match=message):
         CooccurrenceVectorizer().fit(X)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "Int64", object])
+def test_ids_too_large_for_a_float_stay_apart(dtype):
+    ids = [[2**60 + 1, 2**60 + 2], [2**60 + 3, 2**60 + 4]]
+    assert count(pd.DataFrame(ids, dtype=dtype))[0] == list(map(str, ids[0] + ids[1]))
+
+
+def test_rows_of_a_text_column_that_hold_no_string_are_still_text():
+    table = pd.DataFrame({"text": ["a cat", 1984, None]})
+    found = CooccurrenceVectorizer().fit(table).transform(table[1:])
+    assert found.toarray().tolist() == [[1, 0, 0], [0, 0, 0]]

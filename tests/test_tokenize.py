@@ -28,6 +28,8 @@ def split(texts, **options):
         (unicodedata.normalize("NFD", "한국어 Việt"), ["한국어", "việt"]),
         ("हिन्दी भाषा। தமிழ்", ["हिन्दी", "भाषा", "தமிழ்"]),
         ("می\u200cخواهم", ["می\u200cخواهم"]),
+        ("می\u200c\u200cخواهم\u200c", ["می\u200cخواهم"]),
+        ("র\u200d্যাব", ["র\u200d্যাব"]),
         ("İstanbul", ["i\u0307stanbul"]),
         ("a\xa0b\tc\u2028d\u3000e\0f\u200bg", list("abcdefg")),
         ("co\xadoperate \ufeffsnake_case", ["cooperate", "snake_case"]),
