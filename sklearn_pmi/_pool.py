@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import _pool_kernel
-from ._dense import unit_rows
+from ._dense import lengths, unit_rows
 from ._product import multiply
 from ._solve import descending_eigh
 from ._sparse import Rows
@@ -56,7 +56,9 @@ class Lexicon:
             shares = _shares(counts)
             shares.data[:] *= self.weights["sif"][counts.indices]
             pooled = multiply(shares, self.vectors, workers)
-            pooled -= np.einsum("ij,j->i", pooled, self.common)[:, None] * self.common
+            along = np.einsum("ij,j->i", pooled, self.common)
+            pooled -= along[:, None] * self.common
+            pooled[lengths(pooled) < 1e-5 * np.abs(along)] = 0  # only rounding is left
         return unit_rows(pooled, out=pooled) if norm else pooled
 
 

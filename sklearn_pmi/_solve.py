@@ -22,6 +22,8 @@ from ._types import Array
 _TOLERANCE = 2e-2
 # Eigenvalues below this share of the largest are float32 rounding, not rank.
 _NOISE = 2e-7
+# A row of which the components hold less than this share has only the solver's error.
+_UNREACHED = 1e-3
 _CURE = "Set a smaller n_components, max_features or max_contexts."
 
 
@@ -31,15 +33,19 @@ class Factors(NamedTuple):
     values: Array
     blocks: list[Array]
     rotation: Array
+    k: int  # how many have converged
+    floors: Array  # for each row of U times the values, the length of mere error
 
     def left(self, scales: Array, workers: Workers) -> Array:
         """Give U with scaled columns, the largest entry of each being positive."""
         rotation = (self.rotation * scales).astype(np.float32)
+        unscale = ((self.values / scales)[: self.k] ** 2).astype(np.float32)
         out = np.empty((len(self.blocks[0]), len(self.values)), np.float32)
 
         def fill(rows: slice) -> tuple[Array, Array]:
             joined = np.hstack([block[rows] for block in self.blocks])
             part = np.matmul(joined, rotation, out=out[rows])
+            part[part[:, : self.k] ** 2 @ unscale < self.floors[rows] ** 2] = 0
             return part.min(axis=0), part.max(axis=0)
 
         pieces = spans(len(out), 2048)
@@ -63,7 +69,7 @@ def truncated_svd(
     Up to `spare` more follow, as far as the solver has estimates of them at no cost.
     Those are rough, but are still orthogonal directions of decreasing weight.
     """
-    n_rows = table.n_rows
+    n_rows, floors = table.n_rows, _floors(table)
     flipped = width > 2 * n_rows  # the basis is shorter on the other side
     require_memory(
         16 * k * (2 * n_rows + min(width, 2 * n_rows)), f"{k:,} components", _CURE
@@ -87,8 +93,15 @@ def truncated_svd(
     rank = np.count_nonzero(values[: k + spare] > max(noise * values[0], 1e-10))
     singular, rotation = np.sqrt(values[:rank]), rotation[:, :rank]
     if flipped:
-        return Factors(singular, [basis], rotation)
-    return Factors(singular, images, rotation / singular)
+        return Factors(singular, [basis], rotation, k, floors)
+    return Factors(singular, images, rotation / singular, k, floors)
+
+
+def _floors(table: Rows) -> Array:
+    """Judge each row by its first entry, which is a free lower bound of its length."""
+    floors, filled = np.full(table.n_rows, np.inf), np.diff(table.indptr) > 0
+    floors[filled] = _UNREACHED * np.abs(table.data[table.indptr[:-1][filled]])
+    return floors
 
 
 def _dense_eigenpairs(table: Rows, size: int, k: int) -> tuple[Array, Array]:
