@@ -204,7 +204,7 @@ class DocumentAverager(Transformer):
         counts[-1] = document_counts[-1] = 0
         terms = Tally(vectors.words, counts, document_counts, tally.n_documents)
         documents = corpus.sample(numbers, len(vectors), workers).terms
-        return Lexicon.learn(vectors.vectors, terms, documents, workers)
+        return Lexicon.learn(vectors._array, terms, documents, workers)
 
     def _numbers(self, words: Any) -> Array:
         numbers = look_up(words, self.word_vectors_._rows)

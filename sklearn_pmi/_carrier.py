@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_non_negative, validate_data
 
+from ._corpus_counts import CorpusCounts
 from ._sparse import Rows, canonical, check_structure
 
 if TYPE_CHECKING:
-    from ._corpus_counts import CorpusCounts
     from ._pool import Lexicon
 
 
@@ -20,7 +20,7 @@ class TermCounts(sparse.csr_array):  # type: ignore[misc]
     the None of the class: they are "stripped".
     """
 
-    corpus_counts: "CorpusCounts | None" = None  # from the vectorizer
+    corpus_counts: CorpusCounts | None = None  # from the vectorizer
     lexicon: "Lexicon | None" = None  # from PMISVDEmbedder(pooling=None)
     fingerprint: str | None = None  # of the terms that the columns stand for
     row_labels: Any = None
@@ -37,7 +37,7 @@ def read_counts(estimator: Any, X: Any, *, reset: bool) -> Rows:
     name, fingerprint = type(estimator).__name__, getattr(X, "fingerprint", None)
     if not isinstance(X, TermCounts):
         fingerprint = None
-        if hasattr(X, "top_pairs") or is_text(X):
+        if isinstance(X, CorpusCounts) or is_text(X):
             raise ValueError(
                 f"{name} needs the term counts of each document here, not "
                 f"{'text' if is_text(X) else 'a CorpusCounts'}. Pass the output of a "

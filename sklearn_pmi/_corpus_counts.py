@@ -1,5 +1,6 @@
 """What is known of a corpus once it has been counted."""
 
+import copy
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
@@ -31,7 +32,7 @@ from ._weight import Weighting, plain_margins
 from ._window import Window
 
 
-class CountsDroppedError(ValueError, AttributeError):
+class NoCountsError(ValueError, AttributeError):
     """Also an AttributeError, so that ``hasattr`` and ``dir`` go on working."""
 
 
@@ -96,15 +97,18 @@ class CorpusCounts:
         """How many documents were counted."""
         return self._tally.n_documents
 
-    @cached_property
+    @property
     def cooccurrence(self) -> sparse.csr_array:
         """The read-only pair counts: a row for each term, and the first as columns."""
-        return self._pairs.to_scipy(self._selection.n_contexts)
+        return copy.copy(self._matrix)  # shares the arrays, not the attributes
 
     def top_pairs(
         self, n: int = 10, min_count: float | str = "auto"
     ) -> list[tuple[str, str, float]]:
         """List the pairs of different terms with the highest PMI, each pair once.
+
+        The probabilities are those of :attr:`cooccurrence`, so the PMI of a pair moves
+        a little with the terms and contexts that were kept.
 
         Parameters
         ----------
@@ -214,7 +218,7 @@ class CorpusCounts:
 
     def _require_counts(self) -> tuple[Rows, Sample]:
         if self._table is None or self._sample is None:
-            raise CountsDroppedError(
+            raise NoCountsError(
                 "The pair counts were removed by drop_counts. Use the original "
                 "estimator, or fit the vectorizer again."
             )
@@ -237,6 +241,17 @@ class CorpusCounts:
     @cached_property
     def _columns(self) -> dict[str, int]:
         return columns_of(self.terms)
+
+    @cached_property
+    def _public_columns(self) -> dict[str, int]:
+        """A copy for users, so that an edit of it never reaches the kernels."""
+        return self._columns.copy()
+
+    @cached_property
+    def _matrix(self) -> sparse.csr_array:
+        matrix = self._pairs.to_scipy(self._selection.n_contexts)
+        matrix.indices.flags.writeable = matrix.indptr.flags.writeable = False
+        return matrix
 
     @cached_property
     def _fingerprint(self) -> str:
@@ -293,10 +308,14 @@ def _within(new: Selection, old: Selection, numbers: Array) -> Selection:
     """Narrow a cut to what an earlier cut left: a lost context cannot come back."""
     if not old.is_cut:
         return new
+    n_contexts = int(numbers[old.n_contexts :].min(initial=new.n_contexts))
+    if not n_contexts:
+        raise ValueError(
+            "These limits drop every context of the counts. Loosen stop_words, max_df "
+            "or vocabulary, or count again with a larger max_contexts."
+        )
     return new._replace(
-        n_contexts=int(numbers[old.n_contexts :].min(initial=new.n_contexts)),
-        min_count=max(new.min_count, old.min_count),
-        is_cut=True,
+        n_contexts=n_contexts, min_count=max(new.min_count, old.min_count), is_cut=True
     )
 
 

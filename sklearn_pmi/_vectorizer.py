@@ -13,7 +13,7 @@ from ._base import Transformer
 from ._batches import Batches
 from ._carrier import TermCounts, row_labels_of
 from ._corpus import Corpus
-from ._corpus_counts import CorpusCounts, combine
+from ._corpus_counts import CorpusCounts, NoCountsError, combine
 from ._count import count_documents, count_terms, stack
 from ._documents import read_documents
 from ._sparse import Rows
@@ -68,7 +68,8 @@ class CooccurrenceVectorizer(Transformer):
     tokenizer : callable or None, default=None
         A function from text to a list of tokens. It overrides `token_pattern`.
     stop_words : "english", collection of str or None, default=None
-        Words to drop, or the id that pads the rows of an array.
+        Words to drop, both as typed and as the tokeniser would spell them. List here
+        the id that pads the rows of an array.
     n_jobs : int or None, default=None
         The number of threads; -1 is one for each core. Unlike elsewhere in
         scikit-learn, None is as many as BLAS may use at that moment, which shrinks by
@@ -134,12 +135,20 @@ class CooccurrenceVectorizer(Transformer):
     def counts_(self) -> CorpusCounts:
         """All that was counted, for the terms and contexts that were kept."""
         check_is_fitted(self)
-        return self._state.cut if isinstance(self._state, Batches) else self._state
+        if not isinstance(self._state, Batches):
+            return self._state
+        try:
+            return self._state.cut
+        except ValueError as error:
+            raise NoCountsError(
+                f"{error} Or add text. New settings apply from the next partial_fit, "
+                "which may be given an empty list."
+            ) from None
 
     @property
     def vocabulary_(self) -> dict[str, int]:
         """The column of each term: most frequent first, ties in order of spelling."""
-        return self.counts_._columns
+        return self.counts_._public_columns
 
     @property
     def cooccurrence_(self) -> sparse.csr_array:
@@ -196,8 +205,9 @@ class CooccurrenceVectorizer(Transformer):
             batches = Batches(window, limits, workers)
             if not first:
                 batches = self._resume(batches)
+            nothing_yet = not (batches.counted or batches.waiting)
             self._state = batches = batches.add(chunks)
-            if first:
+            if nothing_yet:
                 with Corpus(batches.waiting) as corpus:
                     corpus.warn_if_unspaced()
         return self
@@ -213,7 +223,7 @@ class CooccurrenceVectorizer(Transformer):
         -------
         scipy.sparse.csr_array of shape (n_documents, n_terms)
         """
-        vocabulary, workers = self.vocabulary_, check_workers(self.n_jobs)
+        vocabulary, workers = self.counts_._columns, check_workers(self.n_jobs)
         documents = read_documents(self, X, reset=False)
         chunks = Tokenizer.of(self).chunks(documents, workers)
         return self._carry(count_terms(chunks, vocabulary, workers), X)
@@ -287,8 +297,8 @@ class CooccurrenceVectorizer(Transformer):
             self._state = combine([], corpus, window, limits, workers)
             if not count_terms:
                 return stack([], workers)
-            numbers = look_up(corpus.tally.words, self.vocabulary_)
-            blocks, width = corpus.blocks(numbers), len(self.vocabulary_)
+            numbers = look_up(corpus.tally.words, self.counts_._columns)
+            blocks, width = corpus.blocks(numbers), len(self.counts_.terms)
             return stack([count_documents(b, width, workers) for b in blocks], workers)
 
     def _resume(self, fresh: Batches) -> Batches:

@@ -1,5 +1,6 @@
 """Which words become terms, and in what order."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -149,6 +150,13 @@ class Limits:
         words = [word for word in vocabulary if word not in self.stop_words]
         zeros = np.zeros(len(words), np.int64)
         merged = merge_tallies([Tally(words, zeros, zeros, 0), tally])
+        unseen = [words[i] for i in np.flatnonzero(merged.counts[: len(words)] == 0)]
+        if respelt := set(map(Tokenizer().fold, unseen)).intersection(tally.words):
+            warnings.warn(
+                "Some words of `vocabulary` match nothing, but the text has them in "
+                f"another form, such as {min(respelt)!r}. Spell them as tokens are.",
+                stacklevel=2,
+            )
         return merged.take(np.arange(len(words)))
 
 

@@ -97,7 +97,7 @@ def pmi_matrix(
 
     Parameters
     ----------
-    counts : {sparse matrix, array-like} of shape (n_terms, n_contexts)
+    counts : {sparse matrix, array-like} of shape (n_terms, n_contexts), or CorpusCounts
         Non-negative counts, such as a vectorizer's ``cooccurrence_``. The frequency
         of a term or a context is taken from the sum of its row or column.
     pmi : {"raw", "positive", "soft"}, default="raw"
@@ -123,6 +123,7 @@ def pmi_matrix(
     weighting = Weighting(
         pmi, shift, context_smoothing, frequency_threshold, frequency_power
     )
+    counts = getattr(counts, "cooccurrence", counts)
     check_structure(counts, "counts")
     counts = check_array(counts, accept_sparse="csr", dtype=float, input_name="counts")
     check_non_negative(counts, "pmi_matrix")

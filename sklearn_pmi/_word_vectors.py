@@ -77,7 +77,10 @@ class WordVectors:
         if isinstance(words, str):
             raise TypeError("words is one string; pass a list of words.")
         self.words = [word if type(word) is str else as_text(word) for word in words]
-        self.vectors = read_only(np.ascontiguousarray(vectors, np.float32))
+        # A pickle stores this once, even if an estimator holds it too; not so a view.
+        array = np.ascontiguousarray(vectors)
+        self._array = array.astype(np.float32, copy=False)
+        self.vectors = read_only(self._array)
         self.counts = None if counts is None else read_only(np.asarray(counts, float))
         self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
         shape = self.vectors.shape
@@ -241,7 +244,7 @@ class WordVectors:
         return load_archive(path, "WordVectors", build)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"words": self.words, "vectors": self.vectors, "counts": self.counts}
+        return {"words": self.words, "vectors": self._array, "counts": self.counts}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         WordVectors.__init__(self, **state)
@@ -257,7 +260,7 @@ class WordVectors:
 
     def _items(self, query: Any) -> list[Any]:
         """List a query's words and vectors. Numbers are ids, or else one vector."""
-        if isinstance(query, str | Integral):
+        if isinstance(query, str | Real):
             return [query]
         items = [] if query is None else list(query)
         if all(isinstance(x, Integral) for x in items) and (

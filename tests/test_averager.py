@@ -91,3 +91,9 @@ def test_a_file_is_read_once_until_it_changes_and_the_pickle_needs_none(
     stored = pickle.dumps(averager.fit(["cat"]))
     path.unlink()
     assert_array_equal(pickle.loads(stored).transform(["cat"]), [[0, 1]])
+
+
+def test_sif_leaves_a_document_along_the_common_direction_at_zero():
+    vectors = {"a": [0.3, 0.4, 0], "b": [0, 0, 0.01]}
+    averager = DocumentAverager(vectors=vectors, pooling="sif").fit(["a", "b"])
+    assert_allclose(np.abs(averager.transform(["a", "b"])), [[0, 0, 0], [0, 0, 1]])

@@ -71,3 +71,24 @@ def test_moved_columns_are_refused_though_the_width_is_the_same():
     embedder = PMISVDEmbedder(1).fit(vectorizer.transform(["a"]))
     with pytest.raises(ValueError, match="partial_fit"):
         embedder.transform(vectorizer.partial_fit(["b b b"]).transform(["a"]))
+
+
+def test_a_vocabulary_that_is_still_empty_can_be_shown_and_cured():
+    vectorizer = CooccurrenceVectorizer(min_count=5).partial_fit(["the cat"])
+    assert "min_count" in vectorizer._repr_html_()
+    with pytest.raises(ValueError, match=r"min_count=5.*empty list"):
+        vectorizer.transform(["the cat"])
+    vectorizer.set_params(min_count=1).partial_fit([])
+    assert list(vectorizer.vocabulary_) == ["cat", "the"]
+
+
+def test_unspaced_text_warns_after_an_empty_batch():
+    vectorizer = CooccurrenceVectorizer().partial_fit([])
+    with pytest.warns(UserWarning, match="without spaces"):
+        vectorizer.partial_fit(["今天天气很好我们去公园"])
+
+
+def test_limits_that_drop_every_context_raise():
+    counts = CooccurrenceVectorizer(max_contexts=1).fit(["the cat the dog"]).counts_
+    with pytest.raises(ValueError, match="drop every context"):
+        CooccurrenceVectorizer.from_counts(counts, stop_words=["the"])

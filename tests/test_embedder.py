@@ -171,3 +171,25 @@ def test_input_that_has_no_pair_counts_says_so(texts):
 def test_too_many_components_for_memory_are_refused(model, texts):
     with pytest.raises(MemoryError, match="smaller n_components"):
         model.set_params(pmisvdembedder__n_components=10**12).fit(texts)
+
+
+@pytest.mark.parametrize("k", [2, 10])
+def test_a_word_that_no_component_reaches_is_zero_and_not_noise(k):
+    rng = np.random.default_rng(0)
+    X = rng.poisson(0.05, (2200, 600))
+    X[:, 5] = 0
+    found = PMISVDEmbedder(k, context="row").fit(X).components_.any(axis=0)
+    assert np.flatnonzero(~found).tolist() == [5]
+
+    documents = [*rng.integers(0, 600, (400, 20)).tolist(), ["foo", "bar"]]
+    counts = CooccurrenceVectorizer().fit(documents).counts_
+    vectors = PMISVDEmbedder(k, subword_weight=0).fit(counts).word_vectors_
+    assert [word for word in vectors if not vectors[word].any()] == ["bar", "foo"]
+
+
+def test_a_pickle_holds_the_word_vectors_once(model, texts):
+    embedder = model.fit(texts)[1]
+    for _ in range(2):
+        stored = pickle.dumps(embedder, 4)
+        assert stored.count(embedder.word_vectors_.vectors.tobytes()) == 1
+        embedder = pickle.loads(stored)

@@ -159,3 +159,22 @@ def test_a_document_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr("sklearn_pmi._corpus._LONGEST", 10)
     with pytest.raises(ValueError, match=r"more than 10 tokens\. Split it"):
         CooccurrenceVectorizer().fit(["a b " * 6])
+
+
+def test_editing_what_a_vectorizer_shows_changes_nothing():
+    vectorizer = CooccurrenceVectorizer(window=1).fit(["the cat the dog"])
+    vectorizer.vocabulary_["pad"] = 3
+    assert vectorizer.transform(["pad cat"]).toarray().tolist() == [[0, 1, 0]]
+    table = vectorizer.cooccurrence_
+    table.data = table.data * 0
+    assert vectorizer.cooccurrence_.sum() == 6
+
+
+def test_a_vocabulary_that_is_spelt_otherwise_than_the_tokens_warns():
+    with pytest.warns(UserWarning, match="another form, such as 'cat'"):
+        CooccurrenceVectorizer(vocabulary=["Cat", "dog"]).fit(["Cat and dog"])
+
+
+def test_pmi_matrix_takes_corpus_counts():
+    counts = CooccurrenceVectorizer(window=1).fit(["the cat the dog"]).counts_
+    assert pmi_matrix(counts)[0, 1] == pytest.approx(math.log(2))
