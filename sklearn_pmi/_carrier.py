@@ -67,10 +67,12 @@ def read_counts(estimator: Any, X: Any, *, reset: bool) -> Rows:
 
 
 def is_text(X: Any) -> bool:
-    """Tell from the first cell if X is documents, where numbers were expected."""
+    """Tell from the first cells if X is documents, where numbers were expected."""
     if hasattr(X, "__array__") and not sparse.issparse(X):
-        X = np.asarray(X).flat[:1].tolist()
-    return isinstance(X, str | list | tuple) and bool(X) and isinstance(X[0], str)
+        X = np.asarray(X).flat[:100].tolist()
+    return isinstance(X, str | list | tuple) and any(
+        isinstance(cell, str) for cell in X[:100]
+    )
 
 
 def row_labels_of(X: Any) -> Any:

@@ -165,7 +165,7 @@ def _add_corpus(parser: argparse.ArgumentParser) -> None:
         max_features=(_or(int, none=None), "most words to keep"),
         max_contexts=(_or(int, none=None), "most contexts to keep; or none"),
         token_pattern=(str, "regular expression for a token"),
-        stop_words=(_word_list, "english, or words separated by commas"),
+        stop_words=(_word_list, "words parted by commas, or the built-in list english"),
         n_jobs=(int, "threads; None uses the cores"),
     )
     group.add_argument(
@@ -225,4 +225,8 @@ def _count_or_share(text: str) -> float:
 
 
 def _word_list(text: str) -> str | list[str]:
-    return text if text == "english" else [word.strip() for word in text.split(",")]
+    return (
+        "english"
+        if text.lower() == "english"
+        else [word.strip() for word in text.split(",")]
+    )

@@ -6,6 +6,7 @@ docstring is its help. A module that only one needs is imported there, to start 
 
 import math
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,7 +18,7 @@ from ._embedder import PMISVDEmbedder
 from ._files import check_writable, writing
 from ._tokenize import Tokenizer
 from ._validation import check_integer, import_extra
-from ._vector_files import format_of
+from ._vector_files import format_of, labels_path
 from ._vectorizer import CooccurrenceVectorizer
 from ._word_vectors import WordVectors
 
@@ -33,8 +34,11 @@ def demo(options: Namespace) -> Report:
 
 def train(options: Namespace) -> Report:
     """Learn word vectors from text files, and save them."""
-    format_of(options.output, options.format)
-    _check_output(options.output, options.corpus)
+    outputs = [options.output]
+    if format_of(options.output, options.format) == "projector":
+        outputs.append(str(labels_path(options.output)))
+    for output in outputs:
+        _check_output(output, options.corpus)
     embedder = _configure(PMISVDEmbedder(), options)
     embedder._options()  # a bad flag should not wait for the counting
     vectorizer = _configure(CooccurrenceVectorizer(), options)
@@ -53,7 +57,7 @@ def train(options: Namespace) -> Report:
         "output": options.output,
     }
     text = "{words:,} words of {components} components, from {documents:,} documents"
-    return result, [f"Wrote {options.output}: {text.format(**result)}"]
+    return result, [f"Wrote {' and '.join(outputs)}: {text.format(**result)}"]
 
 
 def similar(options: Namespace) -> Report:
@@ -78,6 +82,10 @@ def pairs(options: Namespace) -> Report:
     check_integer("--topn", options.topn, 0)
     vectorizer = _configure(CooccurrenceVectorizer(), options).fit(_documents(options))
     found = vectorizer.counts_.top_pairs(options.topn, options.min_pair_count)
+    if options.topn and not found:
+        warnings.warn(
+            "No pair is frequent enough; lower --min-pair-count.", stacklevel=1
+        )
     return (
         [{"words": [a, b], "pmi": pmi} for a, b, pmi in found],
         [f"{a}\t{b}\t{pmi:.3f}" for a, b, pmi in found],

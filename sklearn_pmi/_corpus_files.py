@@ -2,6 +2,7 @@
 
 import csv
 import json
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -20,6 +21,7 @@ def read_corpus(
 ) -> Iterator[Document]:
     """Stream the documents of each file in turn, leaving out the blank ones."""
     for path in paths:
+        _check_kind(path, field)
         lines = numbered_lines(path, encoding)
         documents: Iterator[Document]
         if column is not None:
@@ -33,18 +35,24 @@ def read_corpus(
                 yield document
 
 
-def _plain(path: str, lines: Lines) -> Iterator[str]:
+def _check_kind(path: str, field: str | None) -> None:
     suffix = suffix_of(path)
-    if suffix in (".csv", ".tsv"):
+    if suffix in (".jsonl", ".ndjson", ".json") and field is None:
+        raise ValueError(f"{path} is JSON; name the text in each line with --field.")
+    if suffix in (".npz", ".bin", ".vec", ".xlsx", ".xls", ".parquet", ".zip"):
+        raise ValueError(
+            f"{path} is no corpus that can be read; give a text, CSV or JSON Lines "
+            "file, plain or compressed as .gz, .bz2 or .xz."
+        )
+
+
+def _plain(path: str, lines: Lines) -> Iterator[str]:
+    if suffix_of(path) in (".csv", ".tsv"):
         first = next(lines, (0, ""))[1].strip()
         raise ValueError(
             f"{path} is a table that starts {first[:80]!r}; name its text with "
             "--column. To take each line as a document, pass it on standard input."
         )
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        raise ValueError(f"{path} is JSON; name the text in each line with --field.")
-    if suffix in (".npz", ".bin", ".vec", ".xlsx", ".parquet", ".zip"):
-        raise ValueError(f"{path} is no corpus; give a text, CSV or JSON Lines file.")
     return (line.rstrip("\r\n") for _, line in lines)
 
 
@@ -82,6 +90,13 @@ def _cells(path: str, lines: Lines, column: str) -> Iterator[str]:
     csv.field_size_limit(2**31 - 1)
     head = list(islice(lines, _HEADER_WITHIN))
     start, delimiter, place, width = _find_header(path, head, column)
+    above = next(csv.reader([head[start - 2][1]], delimiter=delimiter), [])
+    if start > 1 and 1 < width == len(above) and all(above):
+        warnings.warn(
+            f"{path}: line {start} is taken as the header, though the line above it is "
+            "as wide. If the header is further up, set --column to one of its names.",
+            stacklevel=2,
+        )
     for number, row in _rows(path, chain(head[start:], lines), delimiter, width > 1):
         if width == 1:  # with one column, a delimiter needs no quotes
             yield delimiter.join(row)

@@ -3,6 +3,7 @@
 import datetime
 import os
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Number
 from typing import Any, TypeAlias
@@ -28,7 +29,7 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterator[Document]
     if hasattr(X, "__array__"):
         cells = np.asarray(X)
         if cells.ndim == 2 and not _holds_documents(cells):
-            validate_data(estimator, X, reset=reset)  # whose floats would merge ids
+            _check_ids(estimator, X, reset=reset)
             return (as_tokens(row.tolist()) for row in cells)
         X = _column(cells)
     if reset:
@@ -97,6 +98,22 @@ def _refuse_non_corpus(X: Any) -> None:
     unordered = isinstance(X, Mapping | set | frozenset)
     if unordered or not (isinstance(X, Iterable) or hasattr(X, "__array__")):
         raise TypeError(f"X is a {type(X).__name__}; pass a list of documents.")
+
+
+def _check_ids(estimator: Any, X: Any, *, reset: bool) -> None:
+    # Only for the checks: as floats, large ids would merge.
+    ids = validate_data(estimator, X, reset=reset, ensure_all_finite="allow-nan")
+    if np.isnan(ids).any():
+        raise ValueError(
+            "X is a table of item ids, and contains NaN. Pass rows of unequal length "
+            "as lists, or fill the gaps with an id that is in stop_words."
+        )
+    if reset and ids.shape[1] > 2 and np.isin(ids, (0, 1)).all():
+        warnings.warn(
+            "X holds only 0 and 1, which are taken as two item ids. If its columns are "
+            "the items, give it straight to PMISVDEmbedder(context='row').",
+            stacklevel=2,
+        )
 
 
 def _column(cells: Array) -> Array:

@@ -11,7 +11,7 @@ _DROP = -1
 
 
 def drop_counts(estimator: Estimator) -> Estimator:
-    """Copy a fitted estimator without its pair counts, which are most of its size.
+    """Copy a fitted estimator without its pair counts, often most of its size.
 
     The copy transforms and predicts as the original does. It has no
     ``cooccurrence_``, so it cannot go on with ``partial_fit``, and a new embedder

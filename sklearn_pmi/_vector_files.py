@@ -46,7 +46,7 @@ def write_vectors(
     path: FilePath, format: str, words: Sequence[str], vectors: Array
 ) -> None:
     if format == "projector":
-        return _write_projector(Path(path), words, vectors)
+        return _write_projector(path, words, vectors)
     keys = _encode_keys(words, " ")
     header = b"" if format == "glove" else b"%d %d\n" % vectors.shape
     rows: Iterator[bytes]
@@ -76,10 +76,14 @@ def read_vectors(
     return _first_of_each(path, reader.words, vectors)
 
 
-def _write_projector(path: Path, words: Sequence[str], vectors: Array) -> None:
+def labels_path(path: FilePath) -> Path:
+    """Name the file of words that goes with a Projector file."""
+    return Path(path).with_name(f"{Path(path).stem}_metadata.tsv")
+
+
+def _write_projector(path: FilePath, words: Sequence[str], vectors: Array) -> None:
     keys = _encode_keys(words, "\t")
-    labels = path.with_name(f"{path.stem}_metadata.tsv")
-    with writing(labels) as metadata, writing(path) as file:
+    with writing(labels_path(path)) as metadata, writing(path) as file:
         metadata.writelines(key + b"\n" for key in keys)  # one column, so no header
         metadata.flush()
         file.writelines(row + b"\n" for row in _as_text(vectors, b"\t"))
@@ -261,6 +265,11 @@ class _Reader:
     def _refuse_other_files(self, first: bytes) -> None:
         if first.startswith(_FASTTEXT_MODEL):
             raise ValueError(f"{self.path} is a fastText model; use its .vec file.")
+        if first.startswith((b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")):
+            raise ValueError(
+                f"{self.path} is a pickle, such as gensim's save writes. Load it "
+                "there, and export it with save_word2vec_format."
+            )
         if first.startswith(b"PK\x03\x04"):
             raise ValueError(
                 f"{self.path} is an archive; unzip it or set format='npz'."

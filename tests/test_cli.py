@@ -122,3 +122,16 @@ def test_the_demo_runs_as_a_module(tmp_path):
     neighbours = next(line for line in out.splitlines() if line.startswith("  sparse"))
     assert any(word in neighbours for word in ("csr", "csc", "coo"))
     assert float(out.partition("accuracy ")[2].split()[0]) > 0.5
+
+
+def test_the_projectors_second_file_never_replaces_the_corpus(run):
+    Path("z_metadata.tsv").write_text("text\nthe cat\n")
+    status, _, err = run("train z_metadata.tsv --column text -o z.tsv")
+    assert (status, "is an input too" in err) == (1, True)
+    assert Path("z_metadata.tsv").read_text() == "text\nthe cat\n"
+
+
+@pytest.mark.filterwarnings("default:No pair")
+def test_no_pairs_come_with_a_reason(run):
+    status, out, err = run("pairs corpus.txt --min-pair-count 99999")
+    assert (status, out, "lower --min-pair-count" in err) == (0, "", True)

@@ -104,3 +104,17 @@ def test_a_doubtful_file_gets_its_cause(read, content, name, options, message):
 def test_a_text_that_holds_the_columns_name_is_no_header(read):
     texts = ["images, text, and sound", "the cat", "the dog", "red, green, blue"]
     assert read("\n".join(["text", *texts]), column="text") == texts
+
+
+def test_a_header_under_a_row_as_wide_is_named_in_a_warning(read):
+    with pytest.warns(UserWarning, match="line 3 is taken as the header"):
+        assert read("id,text\n1,a\n2,title\n3,b\n", column="title") == ["b"]
+    assert read("My export,\nid,text\n1,a\n", column="text") == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("c.jsonl", "--field"), ("c.csv.zip", "no corpus")]
+)
+def test_a_column_of_another_kind_of_file_names_the_kind(read, name, message):
+    with pytest.raises(ValueError, match=message):
+        read(b"\xff", name, column="text")

@@ -135,3 +135,10 @@ def test_rows_of_a_text_column_that_hold_no_string_are_still_text():
     table = pd.DataFrame({"text": ["a cat", 1984, None]})
     found = CooccurrenceVectorizer().fit(table).transform(table[1:])
     assert found.toarray().tolist() == [[1, 0, 0], [0, 0, 0]]
+
+
+def test_tables_that_are_hardly_ids_name_the_right_way():
+    with pytest.warns(UserWarning, match=r"only 0 and 1.*context='row'"):
+        count(np.eye(3))
+    with pytest.raises(ValueError, match=r"contains NaN.*as lists"):
+        count(pd.DataFrame([[1, 2], [3, None]]))

@@ -193,3 +193,8 @@ def test_a_pickle_holds_the_word_vectors_once(model, texts):
         stored = pickle.dumps(embedder, 4)
         assert stored.count(embedder.word_vectors_.vectors.tobytes()) == 1
         embedder = pickle.loads(stored)
+
+
+def test_text_that_starts_with_a_gap_is_sent_to_the_vectorizer():
+    with pytest.raises(ValueError, match="output of a CooccurrenceVectorizer"):
+        PMISVDEmbedder().fit(pd.Series([None, "the cat"]))

@@ -1,5 +1,6 @@
 import contextlib
 import gzip
+import pickle
 import struct
 import warnings
 
@@ -194,3 +195,10 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, name):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["v.bin", "v.txt"])
+def test_a_pickle_is_named_and_not_opened(tmp_path, name):
+    (tmp_path / name).write_bytes(pickle.dumps({"cat": [1.0]}))
+    with pytest.raises(ValueError, match=r"pickle.*save_word2vec_format"):
+        WordVectors.load(tmp_path / name)
