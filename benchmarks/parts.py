@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 from functools import partial
 from typing import Any
 
@@ -56,6 +57,7 @@ def svd(options: Any) -> None:
         found = svds(matrix, 100, tol=1e-2, solver=solver, random_state=0)
         values[solver] = np.sort(found[1])[::-1]
 
+    warnings.filterwarnings("ignore", "Exited")  # lobpcg, though its values agree
     time = np.median([seconds(ours) for _ in range(3)])
     for solver in ("propack", "arpack", "lobpcg"):
         theirs = seconds(scipy, solver)
@@ -92,12 +94,13 @@ def transform(options: Any) -> None:
 
 
 def imports(options: Any) -> None:
-    run = partial(subprocess.run, check=True)
-    ours, theirs = (
-        partial(run, [sys.executable, "-c", f"import {module}"])
-        for module in ("sklearn_pmi", "sklearn.base")
+    code = (
+        "from time import perf_counter as now; a = now(); import sklearn.base; "
+        "b = now(); import sklearn_pmi; print(now() - b, b - a)"
     )
-    report("Start Python and import", "`sklearn.base`", *paired(ours, theirs, 11))
+    runs = [subprocess.check_output([sys.executable, "-c", code]) for _ in range(11)]
+    times = np.median([list(map(float, out.split())) for out in runs], axis=0)
+    report("Import, after `sklearn.base`", "Import `sklearn.base`", *times)
 
 
 def phrases(options: Any) -> None:
