@@ -6,7 +6,8 @@ SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*.pyx sklearn_pmi/*.h)
 OLDEST := numpy==1.24.1 scipy==1.12.0 scikit-learn==1.7.2
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: demo test docs bench check-dist sanitize fuzz test-oldest test-newest clean
+.PHONY: demo test docs bench check-dist sanitize fuzz clean
+.PHONY: test-plain-c test-oldest test-newest
 
 demo: .venv/with-nothing
 	$(BIN)/sklearn-pmi demo
@@ -39,7 +40,6 @@ fuzz-tests := -m hypothesis --hypothesis-profile=fuzz \
 	$(patsubst %,tests/test_%.py,tokenize vector_files archive)
 
 # The tests on the C that other compilers get.
-.PHONY: test-plain-c
 test-plain-c: .venv/with-test
 	CFLAGS="-DSKLEARN_PMI_PLAIN_C" $(call install-apart,plain-c)
 	PYTHONPATH=build/plain-c $(BIN)/pytest $(sanitize-tests)

@@ -14,3 +14,5 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
 napoleon_use_rtype = False
+# Without this, a fitted attribute loses its trailing underscore.
+strip_signature_backslash = True

@@ -99,7 +99,7 @@ class CorpusCounts:
 
     @property
     def cooccurrence(self) -> sparse.csr_array:
-        """The read-only pair counts: a row for each term, and the first as columns."""
+        """The read-only pair counts of all terms (rows) with the first (columns)."""
         return copy.copy(self._matrix)  # shares the arrays, not the attributes
 
     def top_pairs(

@@ -118,7 +118,7 @@ class PMISVDEmbedder(Transformer):
         Of the weighted table, largest first.
     n_features_in_ : int
         The number of terms.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         Only set after fitting on a table with named columns.
 
     Examples

@@ -147,7 +147,7 @@ class CooccurrenceVectorizer(Transformer):
 
     @property
     def vocabulary_(self) -> dict[str, int]:
-        """The column of each term: most frequent first, ties in order of spelling."""
+        """The column of each term, most frequent first, with ties by spelling."""
         return self.counts_._public_columns
 
     @property
