@@ -130,9 +130,8 @@ def test_drop_counts_reaches_inside_composites_and_predicts_the_same(
         make_column_transformer((features, "text")), LogisticRegression()
     )
     frame = pd.DataFrame({"text": texts})
-    search = GridSearchCV(pipeline, {"logisticregression__C": [1]}, cv=2).fit(
-        frame, topics
-    )
+    grid = {"logisticregression__max_iter": [100]}
+    search = GridSearchCV(pipeline, grid, cv=2).fit(frame, topics)
     stored = pickle.dumps(drop_counts(search))
     assert len(stored) < len(pickle.dumps(search)) / 3
     assert_array_equal(

@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import gzip
 import pickle
 import struct
@@ -181,6 +182,8 @@ def test_a_key_that_could_not_be_read_back_is_not_written(tmp_path, key, name):
     assert not list(tmp_path.iterdir())
 
 
+# After a failed write, Python 3.14's gzip complains when its own buffer is collected.
+@pytest.mark.filterwarnings("ignore:Exception ignored while finalizing.*BufferedWriter")
 @pytest.mark.parametrize("name", ["v.npz", "v.txt", "v.bin.gz", "v.tsv"])
 def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, name):
     resource = pytest.importorskip("resource")
@@ -194,6 +197,7 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, name):
             large.save(tmp_path / name)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        gc.collect()
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
