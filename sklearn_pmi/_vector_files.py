@@ -22,7 +22,7 @@ _BY_SUFFIX = {
     ".bin": "word2vec-binary",
     ".tsv": "projector",
 }
-_HEADER = re.compile(rb"\s*(\d{1,18})\s+(\d{1,18})\s*")
+_HEADER = re.compile(rb" *(\d{1,18})\s+(\d{1,18})\s*")
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f\x80-\xff]")
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
@@ -154,9 +154,7 @@ class _Reader:
             raise self._error("line 1", f"there is no header. {_IF_TEXT}")
         count, width = self._sizes(header)
         buffer, start, size, data = file.read(2**20), 0, 4 * width, bytearray()
-        if _is_row(line := buffer.lstrip().partition(b"\n")[0]) and (
-            _width_of(line) == width
-        ):
+        if _is_text(buffer, width):
             raise self._error("line 2", f"this is text. {_IF_TEXT}")
         for row in range(1, min(count, limit or count) + 1):
             while (space := buffer.find(b" ", start)) < 0 or space + size >= len(
@@ -289,12 +287,16 @@ def _floats(rows: list[bytes]) -> Array:
 
 
 def _width_of(line: bytes) -> int:
-    return sum(map(bool, line.strip().split(b" "))) - 1
+    return sum(map(bool, line.split(b" "))) - 1
 
 
-def _is_row(line: bytes) -> bool:
-    values = line.partition(b" ")[2].split()
-    return bool(values) and all(map(_NUMBER.fullmatch, values))
+def _is_text(start: bytes, width: int) -> bool:
+    """Judge by two lines, since binary values may spell one row by chance."""
+    lines = islice(filter(bytes.strip, start.splitlines()), 2)
+    rows = [line.split()[1:] for line in lines]
+    return bool(rows) and all(
+        len(row) == width and all(map(_NUMBER.fullmatch, row)) for row in rows
+    )
 
 
 def _first_of_each(

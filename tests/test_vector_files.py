@@ -49,7 +49,7 @@ def load(tmp_path):
 @given(
     words=st.lists(
         st.text(st.characters(exclude_categories=()), max_size=4)
-        | st.text("12.-", max_size=2),
+        | st.text("12.-\t\f", max_size=2),
         min_size=1,
         max_size=4,
         unique=True,
@@ -75,6 +75,25 @@ def test_every_format_round_trips_or_refuses_to_write(
         )
     else:
         assert_same(WordVectors.load(folder / "file", format), vectors)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("key", ["\t", "\f", "\v1"])
+@pytest.mark.parametrize("width", [1, 2])
+def test_blank_characters_at_the_start_of_a_file_are_a_key(folder, format, key, width):
+    vectors = WordVectors([key, "\t\t"], np.ones((2, width)))
+    vectors.save(folder / "file", format)
+    assert_same(WordVectors.load(folder / "file", format), vectors)
+
+
+@pytest.mark.parametrize("value", [b"1\n\x08[", b"1\n\n["])
+def test_binary_values_that_begin_like_text_are_read(load, value):
+    assert load(b"1 1\ncat " + value + b"\n", "v.bin").vectors.tobytes() == value
+
+
+def test_text_rows_of_the_length_of_binary_ones_are_not_misread(load):
+    with pytest.raises(ValueError, match="this is text"):
+        load(b"2 2\ncat 0.1 0.25\ndog 0.3 0.75\n", "v.bin")
 
 
 @pytest.mark.parametrize("format", FORMATS)
