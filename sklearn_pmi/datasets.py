@@ -5,6 +5,7 @@ import importlib.util
 import re
 import warnings
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -51,12 +52,7 @@ def load_docstrings(*, return_X_y: bool = False) -> Any:
         ``target_names`` the subpackages. Those with fewer than 50 documents are
         together in a class such as ``scipy.other``.
     """
-    labels: dict[str, str] = {}
-    for package in _PACKAGES:
-        for label, docstring in _docstrings(package):
-            words = _prose(docstring).split()
-            if len(words) >= _MIN_WORDS:
-                labels.setdefault(" ".join(words), label)
+    labels = _labels_by_text()
     names, sizes = np.unique(list(labels.values()), return_counts=True)
     small = set(names[sizes < _MIN_DOCUMENTS])
     merged = [f"{x.split('.')[0]}.other" if x in small else x for x in labels.values()]
@@ -64,6 +60,17 @@ def load_docstrings(*, return_X_y: bool = False) -> Any:
     if return_X_y:
         return list(labels), target
     return Bunch(data=list(labels), target=target, target_names=names.tolist())
+
+
+@cache  # parsing the sources takes seconds
+def _labels_by_text() -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for package in _PACKAGES:
+        for label, docstring in _docstrings(package):
+            words = _prose(docstring).split()
+            if len(words) >= _MIN_WORDS:
+                labels.setdefault(" ".join(words), label)
+    return labels
 
 
 def _docstrings(package: str) -> Iterator[tuple[str, str]]:

@@ -27,3 +27,12 @@ def test_the_corpus_is_distinct_labelled_documents():
     assert len(set(corpus.data)) == len(corpus.target) > 3000
     assert {"scipy.sparse", "sklearn.metrics"} < set(corpus.target_names)
     assert not any("sklearn." in text or "scipy." in text for text in corpus.data)
+
+
+def test_changing_one_copy_leaves_the_next_alone():
+    texts, labels = load_docstrings(return_X_y=True)
+    texts.clear()
+    labels[:] = 0
+    texts, labels = load_docstrings(return_X_y=True)
+    assert texts
+    assert labels.any()
