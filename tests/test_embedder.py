@@ -53,6 +53,25 @@ def test_values_and_vectors_equal_naive_code(window, weighting, pmi):
     assert embedder.word_vectors_.words == terms
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_pooling_equals_naive_code(seed):
+    documents = reference.random_corpus(seed, 60)
+    terms = reference.terms_of(documents)
+    counts = reference.term_counts(documents, terms)
+    table, totals = (
+        reference.pair_counts(documents, terms, 15, "harmonic"),
+        counts.sum(0),
+    )
+    left, values, _ = np.linalg.svd(
+        reference.pmi(table, totals, totals, pmi="soft", **WEIGHTING)
+    )
+    expected = reference.pool_focused(counts, left[:, :12] * values[:12] ** 0.25, 4)
+    found = make_pipeline(
+        CooccurrenceVectorizer(), PMISVDEmbedder(4, subword_weight=0, **WEIGHTING)
+    ).fit_transform(documents)
+    assert_allclose(found @ found.T, expected @ expected.T, atol=2e-3)
+
+
 def test_the_textbook_method_is_the_unit_rows_of_u():
     documents = reference.random_corpus(4, 60)
     table = reference.pair_counts(
