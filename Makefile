@@ -2,7 +2,7 @@
 PYTHON ?= python3
 DATA ?= data
 BIN := .venv/bin
-SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*.pyx sklearn_pmi/*.h)
+SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*/*.pyx sklearn_pmi/*/*.h)
 OLDEST := numpy==1.24.1 scipy==1.12.0 scikit-learn==1.7.2
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -35,7 +35,7 @@ sanitize fuzz: .venv/with-test
 	$(BIN)/pytest --capture=sys $($@-tests)
 
 sanitize-tests := $(patsubst %,tests/test_%.py,tokenize vectorizer batches corpus_counts \
-	weight product solve subwords embedder averager phrases archive)
+	pmi product svd spelling embedder averager phrases archive)
 fuzz-tests := -m hypothesis --hypothesis-profile=fuzz \
 	$(patsubst %,tests/test_%.py,tokenize vector_files archive)
 
@@ -52,7 +52,7 @@ test-oldest test-newest:
 	build/$@/bin/pytest tests docs README.md
 
 clean:
-	rm -rf .venv build dist *.egg-info sklearn_pmi/*.so
+	rm -rf .venv build dist *.egg-info sklearn_pmi/*/*.so
 
 install-apart = sh -c 'rm -rf build/$(1) build/lib.* build/temp.* && \
 	$(BIN)/pip install --quiet --no-deps --target build/$(1) . && rm -rf build/lib.* build/temp.*'

@@ -10,13 +10,13 @@ PACKAGE = Path("sklearn_pmi")
 
 kernels = [
     Extension(
-        f"sklearn_pmi.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=[PACKAGE.as_posix()],
-        depends=[header.as_posix() for header in PACKAGE.glob("*.h")],
+        include_dirs=[source.parent.as_posix(), (PACKAGE / "_runtime").as_posix()],
+        depends=[header.as_posix() for header in PACKAGE.rglob("*.h")],
         extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-g0"],
     )
-    for source in sorted(PACKAGE.glob("*.pyx"))
+    for source in sorted(PACKAGE.rglob("*.pyx"))
 ]
 
 setup(

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder, WordVectors
-from sklearn_pmi._threads import Workers
-from sklearn_pmi._tokenize import Tokenizer, token_lists
+from sklearn_pmi._runtime.threads import Workers
+from sklearn_pmi._text.tokenize import Tokenizer, token_lists
 from sklearn_pmi.evaluation import score_analogies, score_similarity
 
 SIMILARITY_SETS = ["ws353_sim", "ws353_rel", "men", "mturk771", "rw", "simlex999"]

@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 from sklearn_pmi import PhraseJoiner, WordVectors
-from sklearn_pmi._solve import truncated_svd
+from sklearn_pmi._embedding.svd import truncated_svd
 from sklearn_pmi.evaluation import score_analogies
 
 

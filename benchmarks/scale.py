@@ -11,7 +11,7 @@ from common import our_vectors, parse_arguments, print_header, print_row, wikipe
 from measure import apart, paired, seconds
 
 from sklearn_pmi import CooccurrenceVectorizer
-from sklearn_pmi._corpus_files import read_corpus
+from sklearn_pmi._io.corpus_files import read_corpus
 
 SHARES = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1]
 

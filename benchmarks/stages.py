@@ -10,16 +10,19 @@ import numpy as np
 from common import our_pipeline, print_header, print_row, wikipedia
 from measure import seconds
 
-from sklearn_pmi import _embedder, _product_kernel, _solve, _vectorizer
-from sklearn_pmi._threads import Workers
-from sklearn_pmi._weight import Weighting
+from sklearn_pmi import _cooccurrence_vectorizer as _vectorizer
+from sklearn_pmi import _pmi_svd_embedder as _embedder
+from sklearn_pmi._embedding import svd
+from sklearn_pmi._embedding.pmi import Weighting
+from sklearn_pmi._linalg import product_kernel
+from sklearn_pmi._runtime.threads import Workers
 
 STAGES = [
-    ("Tokenise", _vectorizer, "Corpus"),
+    ("Tokenise", _vectorizer, "TokenStore"),
     ("Count", _vectorizer, "combine"),
     ("Weight", Weighting, "apply"),
     ("Factorise", _embedder, "truncated_svd"),
-    ("Factorise", _solve.Factors, "left"),
+    ("Factorise", svd.Factors, "left"),
     ("Focus", _embedder, "focus"),
     ("Spelling", _embedder, "add_spelling"),
 ]
@@ -68,8 +71,8 @@ def print_stages(data: Path) -> None:
 
     for stage, owner, name in STAGES:
         setattr(owner, name, timed(stage, getattr(owner, name)))
-    _product_kernel.gram = counted(_product_kernel.gram, 4)
-    _product_kernel.multiply = counted(_product_kernel.multiply, 2)
+    product_kernel.gram = counted(product_kernel.gram, 4)
+    product_kernel.multiply = counted(product_kernel.multiply, 2)
 
     texts, (vectorizer, embedder) = wikipedia(data), our_pipeline()
     total = seconds(lambda: embedder.fit(vectorizer.fit(texts).counts_))
@@ -79,7 +82,7 @@ def print_stages(data: Path) -> None:
         "Tokenise": sum(map(len, texts)) + 4 * n_tokens,
         "Count": (4 + 8 + 128) * n_tokens + 6 * table.nnz,
         "Weight": (6 + 6 + 4) * table.nnz,
-        "Factorise": 6 * operations["Factorise"] / (4 * _product_kernel.STRIP),
+        "Factorise": 6 * operations["Factorise"] / (4 * product_kernel.STRIP),
         "Focus": 4 * (3 + 1) * n_cells,
         "Spelling": 4 * 2 * 2 * n_cells,
     }

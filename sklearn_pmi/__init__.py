@@ -1,14 +1,17 @@
 """Word and document vectors from your own text, as scikit-learn estimators."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
-from ._averager import DocumentAverager
+from . import _runtime  # noqa: F401  (checks that the kernels are built)
+from ._cooccurrence_vectorizer import CooccurrenceVectorizer
 from ._corpus_counts import CorpusCounts
-from ._drop_counts import drop_counts
-from ._embedder import PMISVDEmbedder
-from ._phrases import PhraseJoiner
-from ._vectorizer import CooccurrenceVectorizer
-from ._weight import pmi_matrix
+from ._document_averager import DocumentAverager
+from ._embedding.pmi import pmi_matrix
+from ._estimator import outputs as _outputs
+from ._estimator.drop_counts import drop_counts
+from ._io import upgrade as _upgrade
+from ._phrase_joiner import PhraseJoiner
+from ._pmi_svd_embedder import PMISVDEmbedder
 from ._word_vectors import WordVectors
 
 __all__ = [
@@ -21,3 +24,10 @@ __all__ = [
     "drop_counts",
     "pmi_matrix",
 ]
+
+# Pickles then hold the public names, and never say which file a class is in.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+_upgrade.register_old_modules(
+    *map(globals().get, __all__), _outputs.TermCounts, _outputs.TokenLists
+)

@@ -3,44 +3,38 @@
 import copy
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ._archive import load_archive, save_archive
-from ._corpus import Corpus
-from ._count import count_pairs, pair_work, table_source
-from ._drop_counts import is_dropping
-from ._sample import Sample, merge_samples, renumber_sample
-from ._sparse import Rows, read_only
-from ._threads import Workers
-from ._types import Array, FilePath
-from ._validation import check_integer, check_real
-from ._vocabulary import (
-    Limits,
+from ._counting.sample import Sample
+from ._counting.token_store import TokenStore
+from ._counting.totals import Totals, combine
+from ._counting.window import Window
+from ._embedding.pmi import Weighting, plain_margins
+from ._estimator.drop_counts import is_dropping
+from ._io.archive import load_archive, save_archive
+from ._linalg.csr import CSRArrays, read_only
+from ._runtime.checks import check_integer, check_real
+from ._runtime.threads import Workers
+from ._runtime.types import Array, FilePath
+from ._text.tokenize import RULES, merge_settings
+from ._text.vocabulary import (
     Selection,
-    Tally,
+    WordCounts,
     auto_min_count,
     columns_of,
-    look_up,
-    merge_tallies,
 )
-from ._weight import Weighting, plain_margins
-from ._window import Window
-
-
-class NoCountsError(ValueError, AttributeError):
-    """Also an AttributeError, so that ``hasattr`` and ``dir`` go on working."""
 
 
 class CorpusCounts:
     """The terms of a corpus, their frequencies and their pair counts. Immutable.
 
     It also keeps the term counts of up to 21,000 of the documents, from which the
-    embedder learns how documents differ.
+    embedder learns how documents differ, and the settings by which the text was
+    tokenised.
 
     Get one from a fitted vectorizer's ``counts_``, or from :meth:`load`. ``a + b``
     gives the counts of two corpora together, if both were counted with the same
@@ -60,42 +54,34 @@ class CorpusCounts:
            [1., 0., 0.]])
     """
 
-    def __init__(
-        self,
-        _selection: Selection,
-        _window: Window,
-        _table: Rows | None = None,
-        _sample: Sample | None = None,
-        /,
-    ) -> None:
-        words, counts, document_counts, n_documents = _selection.terms
-        self._tally = Tally(
+    def __init__(self, _totals: Totals, /) -> None:
+        words, counts, document_counts, n_documents = _totals.selection.terms
+        self._word_counts = WordCounts(
             tuple(words), read_only(counts), read_only(document_counts), n_documents
         )
-        self._selection = _selection._replace(terms=self._tally)
-        self._window = _window
-        self._table = _table and Rows(*map(read_only, _table))
-        self._sample = _sample
+        self._selection = _totals.selection._replace(terms=self._word_counts)
+        pairs = _totals.pairs and CSRArrays(*map(read_only, _totals.pairs))
+        self._totals = _totals._replace(selection=self._selection, pairs=pairs)
 
     @property
     def terms(self) -> tuple[str, ...]:
         """The terms, most frequent first, with ties in order of spelling."""
-        return tuple(self._tally.words)
+        return tuple(self._word_counts.words)
 
     @property
     def term_counts(self) -> Array:
         """How often each term occurs."""
-        return self._tally.counts
+        return self._word_counts.counts
 
     @property
     def document_frequencies(self) -> Array:
         """How many documents hold each term."""
-        return self._tally.document_counts
+        return self._word_counts.document_counts
 
     @property
     def n_documents(self) -> int:
         """How many documents were counted."""
-        return self._tally.n_documents
+        return self._word_counts.n_documents
 
     @property
     def cooccurrence(self) -> sparse.csr_array:
@@ -143,7 +129,7 @@ class CorpusCounts:
 
     def save(self, path: FilePath) -> None:
         """Write an ``.npz`` file. A failure leaves an earlier file at `path` whole."""
-        self._require_counts()
+        self._totals.require_counts()
         save_archive(path, "CorpusCounts", self.__getstate__())
 
     @classmethod
@@ -154,10 +140,11 @@ class CorpusCounts:
     def __add__(self, other: "CorpusCounts") -> "CorpusCounts":
         if not isinstance(other, CorpusCounts):
             return NotImplemented
-        if self._window != other._window:
+        window, parts = self._totals.window, [self._totals, other._totals]
+        if window != other._totals.window:
             raise ValueError(
-                f"Cannot add counts made with different windows ({self._window}; "
-                f"{other._window}). Count both corpora with the same."
+                f"Cannot add counts made with different windows ({window}; "
+                f"{other._totals.window}). Count both corpora with the same."
             )
         if self._selection.is_cut or other._selection.is_cut:
             raise ValueError(
@@ -166,7 +153,9 @@ class CorpusCounts:
                 "and no other limit, and cut the sum with "
                 "CooccurrenceVectorizer.from_counts."
             )
-        return combine([self, other], None, self._window, None, Workers())
+        settings = merge_settings(self._totals.settings, other._totals.settings)
+        with TokenStore([]) as none:
+            return CorpusCounts(combine(parts, none, window, settings, None, Workers()))
 
     def __radd__(self, other: int) -> "CorpusCounts":
         return self if other == 0 else NotImplemented  # the start of sum()
@@ -174,65 +163,59 @@ class CorpusCounts:
     def __repr__(self) -> str:
         return (
             f"<CorpusCounts of {self.n_documents:,} documents: {len(self.terms):,} "
-            f"terms, {self._selection.n_contexts:,} contexts, {self._window}>"
+            f"terms, {self._selection.n_contexts:,} contexts, {self._totals.window}>"
         )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "CorpusCounts":
         if is_dropping(memo):
-            return CorpusCounts(self._selection, self._window)
+            return CorpusCounts(self._totals._replace(pairs=None, sample=None))
         return self
 
     def __getstate__(self) -> dict[str, Any]:
         """Give plain values, under the names of the file format."""
         state = {
-            "terms": self.terms,
+            "terms": list(self.terms),
             "term_counts": self.term_counts,
             "document_frequencies": self.document_frequencies,
             "n_documents": self.n_documents,
             "n_contexts": self._selection.n_contexts,
             "min_count": self._selection.min_count,
             "is_cut": self._selection.is_cut,
-            "window": self._window.size,
-            "window_weighting": self._window.weighting,
+            "window": self._totals.window.size,
+            "window_weighting": self._totals.window.weighting,
+            "tokenizing": self._totals.settings,
         }
-        if self._table and self._sample:
-            state["sample_keys"], state["sample_lengths"], documents = self._sample
-            for name, table in [("pairs", self._table), ("sample", documents)]:
+        if (pairs := self._totals.pairs) and (sample := self._totals.sample):
+            state["sample_keys"], state["sample_lengths"] = sample.keys, sample.lengths
+            for name, table in [("pairs", pairs), ("sample", sample.terms)]:
                 state.update({f"{name}_{k}": v for k, v in table._asdict().items()})
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         names = ("terms", "term_counts", "document_frequencies", "n_documents")
-        terms = Tally(*(state[name] for name in names))
+        terms = WordCounts(*(state[name] for name in names))
         table = sample = None
         if "pairs_data" in state:
             table, documents = _stored(state, "pairs"), _stored(state, "sample")
             sample = Sample(state["sample_keys"], state["sample_lengths"], documents)
-        CorpusCounts.__init__(
-            self,
+        totals = Totals(
             Selection(terms, state["n_contexts"], state["min_count"], state["is_cut"]),
             Window.of(state["window"], state["window_weighting"]),
+            state.get("tokenizing", {"rules": 1}),  # all that is known of older counts
             table,
             sample,
         )
-
-    def _require_counts(self) -> tuple[Rows, Sample]:
-        if self._table is None or self._sample is None:
-            raise NoCountsError(
-                "The pair counts were removed by drop_counts. Use the original "
-                "estimator, or fit the vectorizer again."
-            )
-        return self._table, self._sample
+        CorpusCounts.__init__(self, totals)
 
     @property
-    def _pairs(self) -> Rows:
-        return self._require_counts()[0]
+    def _pairs(self) -> CSRArrays:
+        return self._totals.require_counts()[0]
 
     @property
     def _documents(self) -> Sample:
-        return self._require_counts()[1]
+        return self._totals.require_counts()[1]
 
-    def _pmi(self) -> Rows:
+    def _pmi(self) -> CSRArrays:
         """Give the textbook PMI of every stored pair."""
         table, workers = self._pairs, Workers()
         margins = plain_margins(table, self._selection.n_contexts, workers)
@@ -259,68 +242,8 @@ class CorpusCounts:
         return hashlib.sha256(json.dumps(self.terms).encode()).hexdigest()
 
 
-def combine(
-    counted: Sequence[CorpusCounts],
-    corpus: Corpus | None,
-    window: Window,
-    limits: Limits | None,
-    workers: Workers,
-) -> CorpusCounts:
-    """Add up earlier counts and the pairs of a corpus, for the terms within `limits`.
-
-    With no limits, the table is one that will be added to again. It is then float64,
-    so that a large count still grows by a small one.
-    """
-    tallies = [counts._tally for counts in counted] + ([corpus.tally] if corpus else [])
-    total = merge_tallies(tallies)
-    selection = limits.require(total) if limits else Limits().select(total)
-    columns = columns_of(selection.terms.words)
-    n_terms = len(columns)
-
-    sources, samples = [], []
-    for counts in counted:
-        numbers = look_up(counts.terms, columns)
-        sources.append(table_source(counts._pairs, numbers, n_terms))
-        samples.append(renumber_sample(counts._documents, numbers, n_terms, workers))
-        selection = _within(selection, counts._selection, numbers)
-    blocks: Iterable[Array] = []
-    work = np.zeros(n_terms + 1)
-    if corpus:
-        numbers = look_up(corpus.tally.words, columns)
-        samples.append(corpus.sample(numbers, n_terms, workers))
-        blocks = corpus.blocks(numbers)
-        work[numbers] = pair_work(corpus.tally, window)
-    table = count_pairs(
-        blocks,
-        work[:n_terms],
-        selection.n_contexts,
-        window,
-        workers,
-        plus=sources,
-        dtype=np.float32 if limits else np.float64,
-    )
-    return CorpusCounts(
-        selection, window, table, merge_samples(samples, n_terms, workers)
-    )
-
-
-def _within(new: Selection, old: Selection, numbers: Array) -> Selection:
-    """Narrow a cut to what an earlier cut left: a lost context cannot come back."""
-    if not old.is_cut:
-        return new
-    n_contexts = int(numbers[old.n_contexts :].min(initial=new.n_contexts))
-    if not n_contexts:
-        raise ValueError(
-            "These limits drop every context of the counts. Loosen stop_words, max_df "
-            "or vocabulary, or count again with a larger max_contexts."
-        )
-    return new._replace(
-        n_contexts=n_contexts, min_count=max(new.min_count, old.min_count), is_cut=True
-    )
-
-
-def _stored(state: dict[str, Any], name: str) -> Rows:
-    return Rows(*(state[f"{name}_{field}"] for field in Rows._fields))
+def _stored(state: dict[str, Any], name: str) -> CSRArrays:
+    return CSRArrays(*(state[f"{name}_{field}"] for field in CSRArrays._fields))
 
 
 def _from_file(fields: dict[str, Any]) -> CorpusCounts:
@@ -343,6 +266,7 @@ def _from_file(fields: dict[str, Any]) -> CorpusCounts:
         and _stored(fields, "pairs").holds_counts(len(terms), n_contexts)
         and _stored(fields, "sample").holds_counts(len(keys), len(terms))
         and fields["sample_data"].dtype == np.float32
+        and fields.get("tokenizing", {"rules": 1})["rules"] in range(1, RULES + 1)
     ):
         raise ValueError("its terms and counts do not agree")
     counts = CorpusCounts.__new__(CorpusCounts)

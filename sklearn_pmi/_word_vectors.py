@@ -1,6 +1,7 @@
 """Words with their vectors, and the queries on them."""
 
 import difflib
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from numbers import Integral, Real
@@ -8,17 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from ._archive import load_archive, save_archive
-from ._dense import lengths, unit_rows
-from ._documents import as_text
-from ._kin import SpellingIndex
-from ._sparse import read_only
-from ._types import Array, FilePath
-from ._validation import check_integer
-from ._vector_files import format_of, read_vectors, write_vectors
+from ._embedding.alignment import find_rotation, rotate
+from ._io.archive import load_archive, save_archive
+from ._io.vector_files import format_of, read_vectors, write_vectors
+from ._linalg.csr import read_only
+from ._linalg.dense import lengths, unit_rows
+from ._runtime.checks import check_integer
+from ._runtime.threads import Workers
+from ._runtime.types import Array, FilePath
+from ._text.documents import as_text
+from ._text.similar_spellings import SpellingIndex
+from ._text.vocabulary import look_up
 
 # min_count="auto" in queries: this floor, lowered until this many words reach it.
 _FLOOR, _ENOUGH = 5, 100
+_INTEGERS = (
+    "Integers are taken as item ids, unless there are as many as a vector has "
+    "components and some are unknown. Give ids as strings, and a vector as floats."
+)
 
 
 class UnknownWordError(KeyError):
@@ -32,10 +40,27 @@ class UnknownWordError(KeyError):
         word = self.args[0]
         close = difflib.get_close_matches(word.lower(), self._known[:100_000])
         hint = f" Did you mean {', '.join(map(repr, close))}?" if close else ""
-        return f"{word!r} is not in the vocabulary.{hint}"
+        rule = f" {_INTEGERS}" if word.lstrip("-").isdigit() else ""
+        return f"{word!r} is not in the vocabulary.{hint}{rule}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return KeyError, (str(self),)
+
+
+class _FixedList(list[str]):
+    """A list that cannot be changed, since its order is that of the rows."""
+
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise TypeError(
+            "words cannot be changed, because each belongs to a row of vectors. Take "
+            "a copy with list(words) or sorted(words), or make a new WordVectors."
+        )
+
+    append = clear = extend = insert = pop = remove = reverse = sort = _refuse
+    __delitem__ = __iadd__ = __imul__ = __setitem__ = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
 
 class WordVectors:
@@ -56,7 +81,6 @@ class WordVectors:
 
     Attributes
     ----------
-    words : list of str
     vectors : ndarray of shape (n_words, n_components)
         Read-only, in float32.
     counts : ndarray of shape (n_words,) or None
@@ -76,7 +100,7 @@ class WordVectors:
     ) -> None:
         if isinstance(words, str):
             raise TypeError("words is one string; pass a list of words.")
-        self.words = [word if type(word) is str else as_text(word) for word in words]
+        self._words = _FixedList([w if type(w) is str else as_text(w) for w in words])
         # A pickle stores this once, even if an estimator holds it too; not so a view.
         array = np.ascontiguousarray(vectors)
         self._array = array.astype(np.float32, copy=False)
@@ -98,6 +122,11 @@ class WordVectors:
             raise ValueError(f"words holds {word!r} twice; remove the duplicate.")
         if not np.isfinite(self.vectors).all():
             raise ValueError("vectors holds NaN or infinity; mend or drop those rows.")
+
+    @property
+    def words(self) -> list[str]:
+        """The words in the order of the rows, as a list that cannot be changed."""
+        return self._words
 
     def __len__(self) -> int:
         return len(self.words)
@@ -130,7 +159,9 @@ class WordVectors:
         ----------
         positive, negative : word, vector or list of them
             Each is scaled to unit length, then added or subtracted. The words given
-            are not among the results.
+            are not among the results. Integers are item ids, unless there are as
+            many of them as a vector has components and some are not known ids: then
+            they are one vector. Ids as strings and vectors as floats leave no doubt.
         topn : int, default=10
             How many words to give at most.
         min_count : int or "auto", default="auto"
@@ -181,6 +212,26 @@ class WordVectors:
         A known word gets its own vector, and a word like no other a zero vector.
         """
         return self[word] if word in self else self._infer([as_text(word)])[0]
+
+    def align(self, reference: "WordVectors | FilePath") -> "WordVectors":
+        """Give a copy that is turned on to the axes of other vectors.
+
+        The turn is the rotation that brings the shared words closest to their places
+        in `reference`, with frequent words counting most. It changes no length and no
+        cosine, and makes vectors from two fits comparable.
+
+        Parameters
+        ----------
+        reference : WordVectors or path
+            Vectors of the same length, which share many words with these.
+
+        Returns
+        -------
+        WordVectors
+        """
+        rotation = self._rotation_to(reference, "reference")
+        turned = rotate(self.vectors, rotation, Workers())
+        return WordVectors(self.words, turned, counts=self.counts)
 
     def save(self, path: FilePath, format: str | None = None) -> None:
         """Write a file. A failure leaves an earlier file at `path` whole.
@@ -244,13 +295,25 @@ class WordVectors:
         return load_archive(path, "WordVectors", build)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"words": self.words, "vectors": self._array, "counts": self.counts}
+        return {"words": list(self), "vectors": self._array, "counts": self.counts}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         WordVectors.__init__(self, **state)
 
     def __sklearn_clone__(self) -> "WordVectors":
         return self  # it never changes, so a grid search need not copy it
+
+    def _rotation_to(self, reference: Any, name: str) -> Array:
+        """Give the rotation on to other vectors, which the user gave as `name`."""
+        if isinstance(reference, str | os.PathLike):
+            reference = WordVectors.load(reference)
+        if not isinstance(reference, WordVectors):
+            raise TypeError(
+                f"{name} must be a WordVectors, such as an earlier model's "
+                f"term_vectors_, or the path of one; got {type(reference).__name__}."
+            )
+        rows = look_up(self.words, reference._rows)
+        return find_rotation(self.vectors, reference.vectors, rows, self.counts, name)
 
     def _row(self, word: Any) -> int:
         word = as_text(word)
@@ -276,7 +339,7 @@ class WordVectors:
         if vector.shape != self.vectors.shape[1:] or not np.isfinite(vector).all():
             raise ValueError(
                 f"A query vector must hold {self.vectors.shape[1]} finite numbers; got "
-                f"shape {vector.shape}. Give item ids as integers or strings."
+                f"shape {vector.shape}. {_INTEGERS}"
             )
         return vector
 
@@ -291,10 +354,10 @@ class WordVectors:
         return allowed
 
     def _infer(self, words: Sequence[str]) -> Array:
-        """Infer many vectors at once, each as long as its kin are on average."""
-        kin = self._spelling.kin(words)
-        directions = unit_rows((kin * (1 / self._lengths)).tocsr() @ self.vectors)
-        return np.asarray(directions * (kin @ self._lengths)[:, None], np.float32)
+        """Infer many vectors at once, each of its closest words' mean length."""
+        closest = self._spelling.closest(words)
+        directions = unit_rows((closest * (1 / self._lengths)).tocsr() @ self.vectors)
+        return np.asarray(directions * (closest @ self._lengths)[:, None], np.float32)
 
     @cached_property
     def _lengths(self) -> Array:

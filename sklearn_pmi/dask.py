@@ -12,20 +12,27 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from ._corpus import Corpus
+from ._cooccurrence_vectorizer import CooccurrenceVectorizer
 from ._corpus_counts import CorpusCounts
-from ._count import count_pairs, offsets, pair_work, stack, sum_tables
-from ._documents import Document, as_document, forget_columns
-from ._drop_counts import drop_counts
-from ._sample import Sample, merge_samples
-from ._sparse import Rows
-from ._threads import Workers, bands
-from ._tokenize import batches, warn_if_unspaced
-from ._types import Array
-from ._validation import import_extra
-from ._vectorizer import CooccurrenceVectorizer
-from ._vocabulary import Selection, Tally, columns_of, look_up, merge_tallies
-from ._window import Window
+from ._counting.pairs import pair_work
+from ._counting.sample import Sample, merge_samples
+from ._counting.tables import sum_tables
+from ._counting.token_store import TokenStore
+from ._counting.totals import Totals, count_store
+from ._counting.window import Window
+from ._estimator.drop_counts import drop_counts
+from ._linalg.csr import CSRArrays, offsets, stack
+from ._runtime.extras import import_extra
+from ._runtime.threads import Workers, bands
+from ._runtime.types import Array
+from ._text.documents import Document, as_document, forget_columns
+from ._text.tokenize import batches, warn_if_unspaced
+from ._text.vocabulary import (
+    Selection,
+    WordCounts,
+    columns_of,
+    merge_word_counts,
+)
 
 __all__ = ["fit", "transform"]
 
@@ -60,7 +67,8 @@ def fit(vectorizer: CooccurrenceVectorizer, documents: Any) -> CooccurrenceVecto
             f"vectorizer must be a CooccurrenceVectorizer, not "
             f"{type(vectorizer).__name__}; fit an embedder on its counts_ afterwards."
         )
-    _fit(vectorizer, _partitions(documents))
+    with vectorizer._fitting():
+        _fit(vectorizer, _partitions(documents))
     return vectorizer
 
 
@@ -99,14 +107,14 @@ def transform(pipeline: Any, documents: Any) -> Any:
 
 
 def _fit(vectorizer: CooccurrenceVectorizer, partitions: list[Any]) -> None:
-    tokenizer, window, limits, workers = vectorizer._options()
+    tokenizer, window, options, workers = vectorizer._options()
     shared_tokenizer = _share(tokenizer)
 
-    tallies = [_dask.delayed(_tally)(part, shared_tokenizer) for part in partitions]
-    tally, native = _reduce(_merge_tallies, tallies).compute()
+    parts = [_dask.delayed(_word_counts)(part, shared_tokenizer) for part in partitions]
+    word_counts, native = _reduce(_merge_word_counts, parts).compute()
     if native:
-        warn_if_unspaced(tally.words, tally.counts)
-    selection = limits.require(tally)
+        warn_if_unspaced(word_counts.words, word_counts.counts)
+    selection = options.require(word_counts)
 
     most = offsets(np.minimum(pair_work(selection.terms, window), selection.n_contexts))
     blocks = bands(most, min(_BLOCK_ENTRIES, most[-1] / _MIN_BLOCKS))
@@ -120,7 +128,8 @@ def _fit(vectorizer: CooccurrenceVectorizer, partitions: list[Any]) -> None:
     )
     table = stack(sums, workers)
     forget_columns(vectorizer)
-    vectorizer._state = CorpusCounts(selection, window, table, sample)
+    totals = Totals(selection, window, tokenizer.settings(), table, sample)
+    vectorizer._state = CorpusCounts(totals)
 
 
 class _Plan:
@@ -182,28 +191,25 @@ def _documents(partition: Any) -> Iterator[Any]:
     return map(as_document, partition)
 
 
-def _tally(partition: Any, tokenizer: _Shared) -> tuple[Tally, bool]:
-    with Corpus(tokenizer.value.chunks(_documents(partition), Workers(1))) as corpus:
-        return corpus.tally, corpus.native
+def _word_counts(partition: Any, tokenizer: _Shared) -> tuple[WordCounts, bool]:
+    with TokenStore(tokenizer.value.chunks(_documents(partition), Workers(1))) as store:
+        return store.word_counts, store.native
 
 
-def _merge_tallies(parts: list[tuple[Tally, bool]]) -> tuple[Tally, bool]:
-    tallies, native = zip(*parts, strict=True)
-    return merge_tallies(tallies), any(native)
+def _merge_word_counts(parts: list[tuple[WordCounts, bool]]) -> tuple[WordCounts, bool]:
+    counts, native = zip(*parts, strict=True)
+    return merge_word_counts(counts), any(native)
 
 
 def _count(
     partition: Any, tokenizer: _Shared, shared: _Shared
-) -> tuple[Sample | Rows, ...]:
+) -> tuple[Sample | CSRArrays, ...]:
     """Give a partition's sample of documents, and then each block of its table."""
     plan, workers = shared.value, Workers(1)
-    with Corpus(tokenizer.value.chunks(_documents(partition), workers)) as corpus:
-        numbers = look_up(corpus.tally.words, plan.columns)
-        work = np.zeros(len(plan.columns) + 1)
-        work[numbers] = pair_work(corpus.tally, plan.window)
-        blocks = corpus.blocks(numbers)
-        table = count_pairs(blocks, work[:-1], plan.width, plan.window, workers)
-        sample = corpus.sample(numbers, len(plan.columns), workers)
+    with TokenStore(tokenizer.value.chunks(_documents(partition), workers)) as store:
+        table, sample = count_store(
+            store, plan.columns, plan.width, plan.window, workers
+        )
     return sample, *(table.copy_of(rows) for rows in plan.blocks)
 
 

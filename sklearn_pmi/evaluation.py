@@ -15,12 +15,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import stats
 
-from ._dense import unit_rows
-from ._files import numbered_lines
-from ._threads import spans
-from ._tokenize import Tokenizer
-from ._types import Array, FilePath
-from ._validation import check_choice, check_integer
+from ._io.files import numbered_lines
+from ._linalg.dense import unit_rows
+from ._runtime.checks import check_choice, check_integer
+from ._runtime.threads import spans
+from ._runtime.types import Array, FilePath
+from ._text.tokenize import Tokenizer
 from ._word_vectors import WordVectors
 
 __all__ = ["AnalogyScore", "SimilarityScore", "score_analogies", "score_similarity"]

@@ -12,10 +12,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ._corpus_counts import CorpusCounts
-from ._dense import unit_rows
-from ._documents import as_text
-from ._types import Array
-from ._validation import check_integer, import_extra
+from ._linalg.dense import unit_rows
+from ._runtime.checks import check_integer
+from ._runtime.extras import import_extra
+from ._runtime.types import Array
+from ._text.documents import as_text
 from ._word_vectors import UnknownWordError, WordVectors
 
 __all__ = ["pmi_heatmap", "spectrum", "word_map"]

@@ -1,5 +1,8 @@
 """Assertions that several test files share."""
 
+import io
+import pickle
+
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_pmi import CooccurrenceVectorizer
@@ -18,3 +21,18 @@ def assert_same_counts(a, b):
 def uncut(documents, **params):
     vectorizer = CooccurrenceVectorizer(min_count=1, max_contexts=None, **params)
     return vectorizer.fit(documents).counts_
+
+
+def our_names(value):
+    """List what a pickle of the value takes from this package, less the prefix."""
+    names = set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            if module.startswith("sklearn_pmi"):
+                names.add(f"{module}.{name}".removeprefix("sklearn_pmi."))
+            return super().find_class(module, name)
+
+    Reader(io.BytesIO(pickle.dumps(value))).load()
+    assert names
+    return names

@@ -115,6 +115,7 @@ BAD_VALUES = {
     "random_state": [-1, "seed", 2**32],
     "vectors": [3, {}, {"a": [1], "b": [1, 2]}],
     "unknown": ["error"],
+    "align_to": [3, {"a": [1]}],
     "threshold": [2, None],
     "delimiter": [None],
 }

@@ -5,7 +5,7 @@ import lzma
 
 import pytest
 
-from sklearn_pmi._corpus_files import read_corpus
+from sklearn_pmi._io.corpus_files import read_corpus
 
 DOCUMENTS = ["the cat", "NA", "null", "naïve dog"]
 LINES = "\n".join(DOCUMENTS) + "\n"

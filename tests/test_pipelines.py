@@ -22,7 +22,7 @@ from sklearn_pmi import (
     DocumentAverager,
     PhraseJoiner,
     PMISVDEmbedder,
-    _vectorizer,
+    _cooccurrence_vectorizer,
     drop_counts,
 )
 
@@ -77,9 +77,9 @@ def test_a_parallel_grid_search_feels_every_parameter():
 def test_with_memory_a_grid_over_the_embedder_counts_once_a_fold(
     texts, topics, tmp_path, monkeypatch
 ):
-    calls, combine = [], _vectorizer.combine
+    calls, combine = [], _cooccurrence_vectorizer.combine
     monkeypatch.setattr(
-        _vectorizer, "combine", lambda *a: calls.append(1) or combine(*a)
+        _cooccurrence_vectorizer, "combine", lambda *a: calls.append(1) or combine(*a)
     )
     pipeline = make_pipeline(*CHAINS[0], LogisticRegression())
     grid = {"pmisvdembedder__n_components": [2, 4, 8]}

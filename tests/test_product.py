@@ -3,10 +3,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from sklearn_pmi import _product
-from sklearn_pmi._product_kernel import VARIANTS
-from sklearn_pmi._sparse import Rows
-from sklearn_pmi._threads import Workers
+from sklearn_pmi._linalg import product as _product
+from sklearn_pmi._linalg.csr import CSRArrays
+from sklearn_pmi._linalg.product_kernel import VARIANTS
+from sklearn_pmi._runtime.threads import Workers
 
 
 @pytest.fixture(params=VARIANTS, autouse=True)
@@ -19,7 +19,7 @@ def table(request):
     """Rows of every length from 0, long enough for several tiles, and as an array."""
     rng = np.random.default_rng(0)
     dense = np.tril(rng.standard_normal((1200, 400)), -1).astype(np.float32)
-    rows = Rows.of(sparse.csr_array(dense))
+    rows = CSRArrays.of(sparse.csr_array(dense))
     return rows._replace(indices=rows.indices.astype(request.param)), dense.astype(
         float
     )

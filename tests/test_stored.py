@@ -8,7 +8,7 @@ import pickle
 from pathlib import Path
 
 import pytest
-from checks import assert_same_counts
+from checks import assert_same_counts, our_names
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.base import clone
@@ -72,3 +72,19 @@ def test_the_iterative_solver_finds_what_it_found():
     assert_allclose(refitted.singular_values_, embedder.singular_values_, rtol=1e-4)
     assert_allclose(refitted.components_, embedder.components_, atol=2e-3)
     assert_allclose(refitted.transform(X), rows, atol=2e-3)
+
+
+def test_a_new_pickle_names_only_public_classes():
+    for name, (steps, _) in load("modes_1")["chains"].items():
+        assert our_names(steps) <= set(sklearn_pmi.__all__), name
+
+
+def test_a_pickle_of_a_later_release_says_to_upgrade():
+    state = PMISVDEmbedder().__getstate__() | {"_version": 99}
+    with pytest.raises(ValueError, match=r"version 99.*Upgrade"):
+        PMISVDEmbedder().__setstate__(state)
+
+
+def test_the_averager_of_an_old_pipeline_has_term_vectors():
+    steps, _ = load("modes_1")["chains"]["three steps"]
+    assert steps[2].term_vectors_.words == steps[1].word_vectors_.words

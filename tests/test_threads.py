@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
-from sklearn_pmi._threads import Workers
+from sklearn_pmi._runtime.threads import Workers
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +33,8 @@ def fit(texts, n_jobs=None, **params):
 
 
 def test_results_are_bit_identical_for_any_number_of_threads(large, monkeypatch):
-    monkeypatch.setattr("sklearn_pmi._tokenize._CHUNK_SIZE", 2**20)
-    monkeypatch.setattr("sklearn_pmi._subwords._MEANINGLESS", -1)
+    monkeypatch.setattr("sklearn_pmi._text.tokenize._CHUNK_SIZE", 2**20)
+    monkeypatch.setattr("sklearn_pmi._embedding.spelling._MEANINGLESS", -1)
     with threadpool_limits(1):
         expected = fit(large, 1)
     for n_jobs in (2, 5):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_pmi import CooccurrenceVectorizer
-from sklearn_pmi._threads import Workers
-from sklearn_pmi._tokenize import Tokenizer, token_lists
+from sklearn_pmi._runtime.threads import Workers
+from sklearn_pmi._text.tokenize import Tokenizer, token_lists
 
 TRICKY = "aZ9_ '’\u200c\u200d\xad\u2060\u0301\u093f\0\ud800\udfffİßΣé\xa0𝐀-"
 ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from(TRICKY))

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_pmi import CooccurrenceVectorizer, pmi_matrix
-from sklearn_pmi._sparse import Rows
-from sklearn_pmi._vocabulary import auto_min_count
+from sklearn_pmi._linalg.csr import CSRArrays
+from sklearn_pmi._text.vocabulary import auto_min_count
 
 WINDOWS = [None, 1, 2, 5, 50]
 WEIGHTINGS = ["harmonic", "linear", "uniform"]
@@ -137,13 +137,13 @@ def test_a_wide_table_does_not_overflow(n_terms):
 
 def test_offsets_past_two_to_the_31_stay_wide(monkeypatch):
     monkeypatch.setattr("scipy.sparse.csr_array", lambda arrays, shape: arrays)
-    rows = Rows(np.array([0, 2**31 + 5]), np.zeros(1, np.uint16), np.zeros(1))
+    rows = CSRArrays(np.array([0, 2**31 + 5]), np.zeros(1, np.uint16), np.zeros(1))
     _, indices, indptr = rows.to_scipy(3)
     assert (indices.dtype, indptr[-1]) == (np.int64, 2**31 + 5)
 
 
 def test_a_table_that_cannot_fit_is_refused_with_its_size(monkeypatch):
-    monkeypatch.setattr("sklearn_pmi._memory.memory_budget", lambda: 8e9)
+    monkeypatch.setattr("sklearn_pmi._runtime.memory.memory_budget", lambda: 8e9)
     with pytest.raises(MemoryError, match=r"about 120\.0 GB .* max_contexts"):
         uncut([range(100_000)], window=None)
 
@@ -156,7 +156,7 @@ def test_a_failed_fit_leaves_the_earlier_one():
 
 
 def test_a_document_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("sklearn_pmi._corpus._LONGEST", 10)
+    monkeypatch.setattr("sklearn_pmi._counting.token_store._LONGEST", 10)
     with pytest.raises(ValueError, match=r"more than 10 tokens\. Split it"):
         CooccurrenceVectorizer().fit(["a b " * 6])
 

@@ -1,0 +1,5 @@
+"""The ``sklearn-pmi`` command."""
+
+from .parser import main
+
+__all__ = ["main"]

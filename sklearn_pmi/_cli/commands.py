@@ -1,0 +1,204 @@
+"""What each subcommand does.
+
+Each returns its result twice: as data for ``--json``, and as lines to read. Its
+docstring is its help. A module that only one needs is imported there, to start quickly.
+"""
+
+import math
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from .._cooccurrence_vectorizer import CooccurrenceVectorizer
+from .._io.corpus_files import read_corpus
+from .._io.files import check_writable, writing
+from .._io.vector_files import format_of, labels_path
+from .._pmi_svd_embedder import PMISVDEmbedder
+from .._runtime.checks import check_integer
+from .._runtime.extras import import_extra
+from .._text.documents import Document
+from .._text.tokenize import Tokenizer
+from .._word_vectors import WordVectors
+
+Report: TypeAlias = tuple[Any, Iterable[str]]
+
+
+def demo(options: Namespace) -> Report:
+    """Learn from the docstrings of NumPy, SciPy and scikit-learn."""
+    from .demo import demo_lines
+
+    return None, demo_lines()
+
+
+def train(options: Namespace) -> Report:
+    """Learn word vectors from text files, and save them."""
+    outputs = [options.output]
+    if format_of(options.output, options.format) == "projector":
+        outputs.append(str(labels_path(options.output)))
+    for output in outputs:
+        _check_output(output, options.corpus)
+    embedder = _configure(PMISVDEmbedder(), options)
+    embedder._options()  # a bad flag should not wait for the counting
+    vectorizer = _configure(CooccurrenceVectorizer(), options)
+    if options.scheduler:
+        from ..dask import _fit_stream
+
+        _fit_stream(vectorizer, _documents(options), options.scheduler)
+    else:
+        vectorizer.fit(_documents(options))
+    vectors = embedder.fit(vectorizer.counts_).word_vectors_
+    vectors.save(options.output, options.format)
+    result = {
+        "documents": vectorizer.counts_.n_documents,
+        "words": len(vectors),
+        "components": embedder.n_components,
+        "output": options.output,
+    }
+    text = "{words:,} words of {components} components, from {documents:,} documents"
+    return result, [f"Wrote {' and '.join(outputs)}: {text.format(**result)}"]
+
+
+def similar(options: Namespace) -> Report:
+    """List the words nearest to a word, or to a sum of words."""
+    vectors = _load(options)
+    positive, negative = (
+        [_inferred(w, vectors) if options.infer else w for w in _spelt(words, vectors)]
+        for words in (options.words, options.negative)
+    )
+    return _neighbours(vectors.most_similar(positive, negative, options.topn))
+
+
+def analogy(options: Namespace) -> Report:
+    """Complete: A is to B as C is to what?"""
+    vectors = _load(options)
+    a, b, c = _spelt([options.A, options.B, options.C], vectors)
+    return _neighbours(vectors.analogy(a, b, c, options.topn))
+
+
+def pairs(options: Namespace) -> Report:
+    """List the pairs of words with the highest PMI in text files."""
+    check_integer("--topn", options.topn, 0)
+    vectorizer = _configure(CooccurrenceVectorizer(), options).fit(_documents(options))
+    found = vectorizer.counts_.top_pairs(options.topn, options.min_pair_count)
+    if options.topn and not found:
+        warnings.warn(
+            "No pair is frequent enough; lower --min-pair-count.", stacklevel=1
+        )
+    return (
+        [{"words": [a, b], "pmi": pmi} for a, b, pmi in found],
+        [f"{a}\t{b}\t{pmi:.3f}" for a, b, pmi in found],
+    )
+
+
+def evaluate(options: Namespace) -> Report:
+    """Score vectors on word-similarity and analogy files."""
+    from ..evaluation import score_analogies, score_similarity
+
+    if not options.similarity + options.analogies:
+        raise ValueError("Name the files to score with --similarity or --analogies.")
+    vectors, rows = _load(options), []
+    for path in options.similarity:
+        rated = score_similarity(vectors, path, encoding=options.encoding)
+        rows.append({"file": path} | _figures(rated, "spearman", "pearson"))
+    for path in options.analogies:
+        score = score_analogies(
+            vectors,
+            path,
+            method=options.method,
+            max_words=options.max_words,
+            encoding=options.encoding,
+        )
+        sections = {k: _figures(part, "accuracy") for k, part in score.sections.items()}
+        rows.append(
+            {"file": path} | _figures(score, "accuracy") | {"sections": sections}
+        )
+    lines = []
+    for row in rows:
+        lines.append(_score_line(row["file"], row))
+        lines += [_score_line(f"  {k}", x) for k, x in row.get("sections", {}).items()]
+    return rows, lines
+
+
+def plot(options: Namespace) -> Report:
+    """Draw a map of words and their neighbours."""
+    from ..plot import word_map
+
+    figure = import_extra("matplotlib.figure", "plot").Figure(
+        (8, 6), layout="constrained"
+    )
+    _check_output(options.output, [options.vectors])
+    kind = Path(options.output).suffix.lower().lstrip(".")
+    if kind not in figure.canvas.get_supported_filetypes():
+        raise ValueError(f"Cannot draw {options.output}; name it .png, .svg or .pdf.")
+    vectors = _load(options)
+    words = _spelt(options.words, vectors)
+    word_map(vectors, words, topn=options.topn, ax=figure.subplots())
+    with writing(options.output) as file:
+        figure.savefig(file, format=kind, dpi=150)
+    return {"output": options.output}, [f"Wrote {options.output}"]
+
+
+def _configure(estimator: Any, options: Namespace) -> Any:
+    flags = vars(options) | {"verbose": sys.stderr.isatty() and not options.quiet}
+    names = estimator.get_params().keys() & flags.keys()
+    return estimator.set_params(**{name: flags[name] for name in names})
+
+
+def _documents(options: Namespace) -> Iterator[Document]:
+    for path in options.corpus:
+        if path != "-":
+            Path(path).stat()  # a misspelt last file should not wait for the others
+    return read_corpus(options.corpus, options.column, options.field, options.encoding)
+
+
+def _check_output(output: str, inputs: list[str]) -> None:
+    check_writable(output)
+    if any(Path(output).resolve() == Path(path).resolve() for path in inputs):
+        raise ValueError(f"{output} is an input too; choose another name for -o.")
+
+
+def _load(options: Namespace) -> WordVectors:
+    return WordVectors.load(
+        options.vectors, options.format, limit=options.limit, encoding=options.encoding
+    )
+
+
+def _spelt(words: list[str], vectors: WordVectors) -> list[str]:
+    """Take each word as typed if it is known so, or else as training spelt it."""
+    folded = map(Tokenizer().fold, words)
+    return [
+        other if word not in vectors and other in vectors else word
+        for word, other in zip(words, folded, strict=True)
+    ]
+
+
+def _inferred(word: str, vectors: WordVectors) -> Any:
+    if word in vectors:
+        return word
+    if not (vector := vectors.infer(word.lower())).any():
+        raise ValueError(f"{word!r} is unknown, and is spelt like no known word.")
+    return vector
+
+
+def _neighbours(found: list[tuple[str, float]]) -> Report:
+    return (
+        [{"word": word, "similarity": cosine} for word, cosine in found],
+        [f"{word}\t{cosine:.3f}" for word, cosine in found],
+    )
+
+
+def _figures(score: Any, *names: str) -> dict[str, Any]:
+    values = {n: getattr(score, n) for n in (*names, "coverage", "n_scored", "n_total")}
+    return {name: None if math.isnan(x) else x for name, x in values.items()}
+
+
+def _score_line(title: str, row: dict[str, Any]) -> str:
+    figures = [
+        f"{name} {'-' if row[name] is None else format(row[name], '.3f')}"
+        for name in ("spearman", "pearson", "accuracy")
+        if name in row
+    ]
+    return "\t".join([title, *figures, f"scored {row['n_scored']} of {row['n_total']}"])

@@ -1,0 +1,1 @@
+"""From tokens to counts: windows, pair and document tables, batches, the sample."""

@@ -1,0 +1,89 @@
+"""Tokens to term-context counts."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._linalg.csr import CSRArrays, offsets
+from .._runtime.threads import Workers, spans
+from .._runtime.types import Array
+from .._text.tokenize import END
+from .._text.vocabulary import WordCounts
+from . import sum_kernel as kernel
+from .document_counts import count_documents
+from .tables import TableBuilder
+from .window import Window
+
+
+def count_pairs(
+    blocks: Iterable[Array],
+    work: Array,
+    width: int,
+    window: Window,
+    workers: Workers,
+    *,
+    plus: Sequence[kernel.Source] = (),
+    dtype: Any = np.float32,
+) -> CSRArrays:
+    """Count the pairs in blocks of tokens, on top of the sources in `plus`.
+
+    `work` is the `pair_work` of each term in those blocks.
+    """
+    work = work + sum(source.work for source in plus)
+    builder = TableBuilder(work, width, dtype, workers)
+    sources = list(plus)
+    for tokens in blocks:
+        sources.append(_pair_source(tokens, len(work), window, workers))
+        builder.add(sources, "Counting")
+        # Free this block before the next one is read.
+        del tokens
+        sources.clear()
+    if sources:
+        builder.add(sources, "Adding")
+    return builder.finish()
+
+
+def pair_work(word_counts: WordCounts, window: Window) -> Array:
+    """Estimate the additions to each word's row, to share the rows out evenly."""
+    length = word_counts.document_counts.sum() / max(word_counts.n_documents, 1)
+    return np.asarray(word_counts.counts * 2.0 * min(window.size or length, length))
+
+
+def _pair_source(
+    tokens: Array, n_terms: int, window: Window, workers: Workers
+) -> kernel.Source:
+    """Prepare a block of tokens to have its pairs counted."""
+    if window.size is None:
+        by_document = count_documents(tokens, n_terms, workers).to_scipy(n_terms)
+        by_term = by_document.tocsc()
+        lengths = offsets(np.diff(by_document.indptr)[by_term.indices])
+        return kernel.Bags(
+            CSRArrays.of(by_document, np.float64),
+            CSRArrays.of(by_term, np.float64),
+            np.diff(lengths[by_term.indptr]),
+        )
+    longest = int(np.diff(np.flatnonzero(tokens == END)).max())
+    positions, starts = _sort_positions(tokens, n_terms, workers)
+    weights = window.weights(longest)
+    return kernel.Windows(tokens, positions, starts, weights, window.both_sides)
+
+
+def _sort_positions(
+    tokens: Array, n_terms: int, workers: Workers
+) -> tuple[Array, Array]:
+    """List the positions of each term in turn: a stable counting sort."""
+    pieces = spans(len(tokens), max(2**20, len(tokens) // workers.n_threads + 1))
+    counts = np.zeros((len(pieces), n_terms), np.int64)
+    each = range(len(pieces))
+    workers.run(lambda i: kernel.histogram(tokens[pieces[i]], counts[i]), each)
+    starts = offsets(counts.sum(axis=0))
+    cursors = starts[:-1] + np.cumsum(counts, axis=0) - counts
+    positions = np.empty(starts[-1], np.uint32)
+    workers.run(
+        lambda i: kernel.place_terms(
+            tokens[pieces[i]], pieces[i].start, cursors[i], positions
+        ),
+        each,
+    )
+    return positions, starts

@@ -1,0 +1,117 @@
+"""All that is counted of a corpus, and how such totals are made and added up."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._linalg.csr import CSRArrays
+from .._runtime.checks import UnavailableError
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from .._text.vocabulary import (
+    Selection,
+    VocabularyOptions,
+    columns_of,
+    look_up,
+    merge_word_counts,
+)
+from .pairs import count_pairs, pair_work
+from .sample import Sample, merge_samples, renumber_sample
+from .tables import table_source
+from .token_store import TokenStore
+from .window import Window
+
+
+class Totals(NamedTuple):
+    """What a CorpusCounts holds. `drop_counts` leaves no pairs and no sample."""
+
+    selection: Selection
+    window: Window
+    settings: dict[str, Any]  # of the tokeniser
+    pairs: CSRArrays | None = None
+    sample: Sample | None = None
+
+    def require_counts(self) -> tuple[CSRArrays, Sample]:
+        if self.pairs is None or self.sample is None:
+            raise UnavailableError(
+                "The pair counts were removed by drop_counts. Use the original "
+                "estimator, or fit the vectorizer again."
+            )
+        return self.pairs, self.sample
+
+
+def combine(
+    counted: Sequence[Totals],
+    store: TokenStore,
+    window: Window,
+    settings: dict[str, Any],
+    options: VocabularyOptions | None,
+    workers: Workers,
+) -> Totals:
+    """Add up earlier totals and the pairs in a store, for the terms of `options`.
+
+    With no options, the table is one that will be added to again. It is then float64,
+    so that a large count still grows by a small one.
+    """
+    parts = [totals.selection.terms for totals in counted]
+    words = merge_word_counts([*parts, store.word_counts])
+    selection = options.require(words) if options else VocabularyOptions().select(words)
+    columns = columns_of(selection.terms.words)
+    n_terms = len(columns)
+
+    sources, samples = [], []
+    for totals in counted:
+        pairs, sample = totals.require_counts()
+        numbers = look_up(totals.selection.terms.words, columns)
+        sources.append(table_source(pairs, numbers, n_terms))
+        samples.append(renumber_sample(sample, numbers, n_terms, workers))
+        selection = _within(selection, totals.selection, numbers)
+    pairs, sample = count_store(
+        store,
+        columns,
+        selection.n_contexts,
+        window,
+        workers,
+        plus=sources,
+        dtype=np.float32 if options else np.float64,
+    )
+    sample = merge_samples([*samples, sample], n_terms, workers)
+    return Totals(selection, window, settings, pairs, sample)
+
+
+def count_store(
+    store: TokenStore,
+    columns: Mapping[str, int],
+    n_contexts: int,
+    window: Window,
+    workers: Workers,
+    *,
+    plus: Sequence[Any] = (),
+    dtype: Any = np.float32,
+) -> tuple[CSRArrays, Sample]:
+    """Count the pairs of the given terms in a store, and sample its documents."""
+    numbers = look_up(store.word_counts.words, columns)
+    sample = store.sample(numbers, len(columns), workers)
+    work = np.zeros(len(columns) + 1)  # the last cell takes the dropped words
+    work[numbers] = pair_work(store.word_counts, window)
+    blocks = store.blocks(numbers)
+    pairs = count_pairs(
+        blocks, work[:-1], n_contexts, window, workers, plus=plus, dtype=dtype
+    )
+    return pairs, sample
+
+
+def _within(new: Selection, old: Selection, numbers: Array) -> Selection:
+    """Narrow a cut to what an earlier cut left: a lost context cannot come back."""
+    if not old.is_cut:
+        return new
+    n_contexts = int(numbers[old.n_contexts :].min(initial=new.n_contexts))
+    if not n_contexts:
+        raise ValueError(
+            "These limits drop every context of the counts. Loosen stop_words, max_df "
+            "or vocabulary, or count again with a larger max_contexts."
+        )
+    return new._replace(
+        n_contexts=n_contexts, min_count=max(new.min_count, old.min_count), is_cut=True
+    )

@@ -1,0 +1,1 @@
+"""From counts to vectors: PMI, SVD, spelling, document axes and pooling."""

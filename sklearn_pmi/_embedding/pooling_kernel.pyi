@@ -1,0 +1,3 @@
+from .._runtime.types import Array
+
+def maxima(indptr: Array, indices: Array, vectors: Array, out: Array) -> None: ...

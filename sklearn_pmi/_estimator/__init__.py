@@ -1,0 +1,1 @@
+"""scikit-learn's contract: the base class, input checks and outputs."""

@@ -1,0 +1,116 @@
+"""What the estimators share of scikit-learn's contract."""
+
+import copy
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from .._io.upgrade import STATE_VERSION, upgrade_state
+from .._runtime.checks import check_choice
+from .._runtime.types import Array
+from .._text.tokenize import RULES
+from .outputs import row_labels_of
+
+Self = TypeVar("Self", bound="Transformer")
+
+
+class Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
+    """A transformer whose ``set_output`` applies only where its rows are dense.
+
+    scikit-learn's own wrapper refuses sparse output, and would lose the pandas index
+    across a sparse step, after which FeatureUnion misaligns rows in silence.
+    """
+
+    _container: str | None = None
+    _rules: int = RULES  # the version of the rules for text that it was fitted under
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
+
+    def set_output(self: Self, *, transform: str | None = None) -> Self:
+        """Set the container of dense output. Counts and token lists stay as they are.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"} or None, default=None
+            None leaves the setting unchanged.
+
+        Returns
+        -------
+        self
+        """
+        check_choice("transform", transform, ["default", "pandas", "polars", None])
+        if transform is not None:
+            self._container = transform
+        return self
+
+    def __sklearn_clone__(self: Self) -> Self:
+        twin: Self = super().__sklearn_clone__()
+        return twin.set_output(transform=self._container)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Give a version, builtins, arrays and public classes: nothing private."""
+        state = dict(super().__getstate__(), _version=STATE_VERSION, _rules=self._rules)
+        state.pop("_files", None)  # vector files that were read in this process
+        self._store(state)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgrade_state(type(self).__name__, state))
+        self._restore()
+
+    def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
+        # Not through the stored state, which would add up the batches that wait.
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__dict__.update(copy.deepcopy(vars(self), memo))
+        return twin
+
+    def _store(self, state: dict[str, Any]) -> None:
+        """Replace the private objects in `state` by plain values."""
+
+    def _restore(self) -> None:
+        """Build the private objects again from the values that `_store` left."""
+
+    def _wrap(self, rows: Array, X: Any) -> Any:
+        """Put the dense rows that were made from X in the chosen container."""
+        container = self._container or get_config()["transform_output"]
+        if container == "default":
+            return rows
+        frame = importlib.import_module(container).DataFrame
+        names = self.get_feature_names_out()
+        if container == "pandas":
+            return frame(rows, index=row_labels_of(X), columns=names, copy=False)
+        return frame(rows, schema=names.tolist(), orient="row")
+
+    def _numbered_names(self, n: int) -> Array:
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{i}" for i in range(n)], dtype=object)
+
+    def _check_input_features(self, input_features: Any) -> None:
+        if input_features is None:
+            return
+        known = getattr(self, "feature_names_in_", input_features)
+        if not np.array_equal(input_features, known):
+            raise ValueError("input_features is not equal to feature_names_in_.")
+        if len(input_features) != self.n_features_in_:
+            raise ValueError(
+                "input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(input_features)}."
+            )
+
+    @contextmanager
+    def _fitting(self, *, afresh: bool = True) -> Iterator[None]:
+        """Leave the estimator as it was if the block raises or is interrupted."""
+        before = self.__dict__.copy()
+        if afresh:
+            self._rules = RULES
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise

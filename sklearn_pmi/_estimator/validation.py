@@ -1,0 +1,53 @@
+"""Checks of the matrices that a step takes from the step before it."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_non_negative, validate_data
+
+from .._linalg.csr import CSRArrays, canonical, check_structure
+from .outputs import TermCounts
+
+
+def read_counts(estimator: Any, X: Any, *, reset: bool) -> CSRArrays:
+    """Validate document-term counts, and record or check what their columns are."""
+    name, fingerprint = type(estimator).__name__, getattr(X, "fingerprint", None)
+    if not isinstance(X, TermCounts):
+        fingerprint = None
+        if hasattr(X, "top_pairs") or is_text(X):
+            raise ValueError(
+                f"{name} needs the term counts of each document here, not "
+                f"{'text' if is_text(X) else 'a CorpusCounts'}. Pass the output of a "
+                "CooccurrenceVectorizer, as make_pipeline does."
+            )
+    if reset:
+        estimator._fingerprint = fingerprint
+    elif fingerprint and estimator._fingerprint not in (None, fingerprint):
+        raise ValueError(
+            f"The terms of X are not those that {name} was fitted on: the vectorizer "
+            "is another, or its vocabulary has changed since, as after partial_fit. "
+            "Fit this step again, and the steps after it."
+        )
+    check_structure(X, "X")
+    X = validate_data(
+        estimator,
+        X,
+        reset=reset,
+        accept_sparse="csr",
+        dtype=np.float32,
+        ensure_min_samples=int(reset),
+    )
+    counts = canonical(X)
+    if counts.nnz:
+        check_non_negative(counts, name)
+    return CSRArrays.of(counts)
+
+
+def is_text(X: Any) -> bool:
+    """Tell from the first cells if X is documents, where numbers were expected."""
+    if hasattr(X, "__array__") and not sparse.issparse(X):
+        X = np.asarray(X).flat[:100].tolist()
+    return isinstance(X, str | list | tuple) and any(
+        isinstance(cell, str) for cell in X[:100]
+    )

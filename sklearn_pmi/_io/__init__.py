@@ -1,0 +1,1 @@
+"""Files: our archive, vector and corpus formats, and what earlier releases stored."""

@@ -1,0 +1,63 @@
+"""Our own file format: a NumPy archive with a JSON header. See docs/files.md."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .._runtime.types import FilePath
+from .files import is_compressed, writing
+
+VERSION = 1
+
+Loaded = TypeVar("Loaded")
+
+
+def save_archive(path: FilePath, kind: str, fields: dict[str, Any]) -> None:
+    """Store the fields that are arrays as arrays, and the others in the header."""
+    if is_compressed(path):
+        raise ValueError(f"Cannot write {path}: name an archive .npz, with no more.")
+    arrays = {
+        name: value for name, value in fields.items() if isinstance(value, np.ndarray)
+    }
+    header = {"kind": kind, "version": VERSION}
+    header.update((name, fields[name]) for name in fields if name not in arrays)
+    text = np.frombuffer(json.dumps(header).encode("ascii"), np.uint8)
+    # This is numpy.savez, which in NumPy 1 leaves the archive open after an error.
+    with writing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in {"header": text, **arrays}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load_archive(
+    path: FilePath, kind: str, build: Callable[[dict[str, Any]], Loaded]
+) -> Loaded:
+    """Read the fields and pass them to `build`, which raises if they are unsound."""
+    problems = (ValueError, KeyError, TypeError, IndexError, AttributeError, EOFError)
+    unreadable = (OSError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error)
+    with open(path, "rb") as file:
+        try:
+            if not zipfile.is_zipfile(file):
+                raise ValueError("not a whole .npz archive")
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as archive:
+                header = json.loads(archive["header"].tobytes())
+                found, version = header.pop("kind"), header.pop("version")
+                if version <= VERSION and found == kind:
+                    arrays = {n: archive[n] for n in archive.files if n != "header"}
+                    return build(header | arrays)
+        except (*problems, *unreadable) as error:
+            raise ValueError(
+                f"{path} is damaged, or was not written by {kind}.save ({error}). If "
+                "it is in another format, give it that format's suffix."
+            ) from error
+    if version > VERSION:
+        raise ValueError(
+            f"{path} has format version {version}, which is newer than this release "
+            f"can read ({VERSION}). Upgrade sklearn-pmi."
+        )
+    raise ValueError(f"{path} holds {found}, not {kind}; open it with {found}.load.")

@@ -1,0 +1,110 @@
+"""Open files, compressed or not, and replace them atomically."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import shutil
+import sys
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from .._runtime.types import FilePath
+
+_COMPRESSORS: dict[str, Callable[..., Any]] = {
+    # With no name and no time in its header, the same content gives the same file.
+    ".gz": lambda file, mode: gzip.GzipFile("", mode, 6, file, mtime=0),
+    ".bz2": bz2.open,
+    ".xz": partial(lzma.open, format=lzma.FORMAT_XZ),
+}
+
+
+def is_compressed(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in _COMPRESSORS
+
+
+def suffix_of(path: FilePath) -> str:
+    """Give the suffix in lower case, looking past that of a compression."""
+    return Path(Path(path).stem if is_compressed(path) else path).suffix.lower()
+
+
+@contextmanager
+def reading(path: FilePath) -> Iterator[IO[bytes]]:
+    """Open a file for its bytes, decompressed if its suffix says so."""
+    with open(path, "rb") as file:
+        if not is_compressed(path):
+            yield file
+            return
+        try:
+            with _COMPRESSORS[Path(path).suffix.lower()](file, "rb") as content:
+                yield content
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise ValueError(
+                f"{path} cannot be decompressed ({error}). It is damaged, or its "
+                "suffix is wrong."
+            ) from error
+
+
+def numbered_lines(path: FilePath, encoding: str) -> Iterator[tuple[int, str]]:
+    """Yield the lines of a file with their endings; the path "-" is standard input."""
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    cure = "Give its encoding, such as cp1252 or utf-16, with --encoding or encoding=."
+    with nullcontext(sys.stdin.buffer) if path == "-" else reading(path) as file:
+        text = io.TextIOWrapper(file, codec, newline="")
+        try:
+            yield from enumerate(text, 1)
+        except UnicodeError as error:
+            name = "Standard input" if path == "-" else path
+            raise ValueError(f"{name} is not {encoding} text. {cure}") from error
+        finally:
+            text.detach()
+
+
+def check_writable(path: FilePath) -> None:
+    """Raise now the error that a later save would meet."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise OSError(f"{path} is a folder or a device; give the name of a file.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(
+            f"Cannot write {path}: there is no folder {target.parent}. Make it first."
+        )
+    probe = _draft_of(target)
+    try:
+        probe.touch()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    probe.unlink()
+
+
+@contextmanager
+def writing(path: FilePath) -> Iterator[IO[bytes]]:
+    """Write to a draft that takes the place of `path` only once it is whole."""
+    check_writable(path)
+    target = Path(os.path.realpath(path))
+    draft = _draft_of(target)
+    try:
+        with open(draft, "xb") as file:
+            if is_compressed(path):
+                with _COMPRESSORS[Path(path).suffix.lower()](file, "wb") as content:
+                    yield content
+            else:
+                yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:12]}.tmp")

@@ -1,0 +1,94 @@
+"""Open what earlier releases pickled. Only this module knows their private names.
+
+A pickle of state version 1 names modules that no longer exist. They are registered
+here with stand-ins, which hold the old fields until `upgrade_state` converts them.
+"""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+STATE_VERSION = 2
+
+
+class _Fields:
+    """Stands for an old dataclass, whose fields become attributes."""
+
+
+class _Values(tuple[Any, ...]):
+    """Stands for an old class that was built from its values, in order."""
+
+    def __new__(cls, *values: Any) -> "_Values":
+        return super().__new__(cls, values)
+
+
+_OLD_NAMES: dict[str, dict[str, type | None]] = {  # None: it kept its name
+    "_averager": {"DocumentAverager": None},
+    "_batches": {"Batches": _Values},
+    "_carrier": {"TermCounts": None, "TokenLists": None},
+    "_drop_counts": {"drop_counts": None},
+    "_embedder": {"PMISVDEmbedder": None},
+    "_phrases": {"PhraseJoiner": None},
+    "_pool": {"Lexicon": _Fields},
+    "_threads": {"Workers": _Fields},
+    "_vectorizer": {"CooccurrenceVectorizer": None},
+    "_vocabulary": {"Limits": _Fields},
+    "_weight": {"pmi_matrix": None},
+    "_window": {"Window": _Values},
+}
+
+
+def register_old_modules(*moved: Any) -> None:
+    """Let pickle import the old modules, given the classes and functions that moved."""
+    by_name = {value.__name__: value for value in moved}
+    for old, names in _OLD_NAMES.items():
+        module = ModuleType(f"sklearn_pmi.{old}")
+        vars(module).update({n: value or by_name[n] for n, value in names.items()})
+        sys.modules[module.__name__] = module
+
+
+def upgrade_state(kind: str, state: dict[str, Any]) -> dict[str, Any]:
+    """Bring the pickled state of an estimator to the current version."""
+    state = dict(state)
+    version = state.pop("_version", 1)
+    if version > STATE_VERSION:
+        raise ValueError(
+            f"This {kind} was pickled with state version {version}, which is newer "
+            f"than this release can read ({STATE_VERSION}). Upgrade sklearn-pmi."
+        )
+    return state if version == STATE_VERSION else _from_version_1(state)
+
+
+def upgrade_output(state: dict[str, Any]) -> dict[str, Any] | None:
+    """Take an old pooling model out of a pickled output, and give it as plain state."""
+    lexicon = state.pop("lexicon", None)
+    return lexicon and _pooling_state(lexicon)
+
+
+def _from_version_1(state: dict[str, Any]) -> dict[str, Any]:
+    state["_rules"] = 1
+    if "norm" in state:  # the steps that pool
+        state["align_to"] = None
+    if "_stop_words" in state:  # a fitted DocumentAverager
+        state["_stop_words"] = sorted(state["_stop_words"])
+    if "_lexicon" in state:
+        lexicon, vectors = state.pop("_lexicon"), state.get("word_vectors_")
+        if vectors is not None:
+            # The averager of a pipeline shares this object, and so learns the words.
+            lexicon.words, lexicon.counts = list(vectors.words), vectors.counts
+        state["_pooling_model"] = lexicon and _pooling_state(lexicon)
+        state["_rotation"] = None
+    if isinstance(state.get("_state"), _Values):
+        window, options, _, counted = state["_state"]
+        state["_state"] = {
+            "window": list(window[:2]),
+            "options": vars(options),
+            "counted": list(counted),
+        }
+    return state
+
+
+def _pooling_state(lexicon: Any) -> dict[str, Any]:
+    weights = dict(lexicon.weights)
+    weights["focused"] = weights.pop("auto")
+    return {"words": None, "counts": None, **vars(lexicon), "weights": weights}

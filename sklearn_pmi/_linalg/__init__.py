@@ -1,0 +1,1 @@
+"""Sparse and dense arrays, and the products between them."""

@@ -1,0 +1,45 @@
+"""Operations on the rows of dense arrays, safe for zero rows."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .._runtime.threads import Workers, spans
+from .._runtime.types import Array
+
+
+def lengths(rows: Array) -> Array:
+    """Give each row's length, or 1 for a zero row, so that it can divide."""
+    found: Array = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    found[found == 0] = 1
+    return found
+
+
+def unit_rows(rows: Array, out: Array | None = None) -> Array:
+    """Scale rows to unit length. Zero rows stay zero."""
+    return np.asarray(np.divide(rows, lengths(rows)[:, None], out=out))
+
+
+def product(rows: Array, matrix: Array, workers: Workers) -> Array:
+    """Multiply in fixed pieces on our threads, where BLAS is held to one."""
+    out = np.empty((len(rows), matrix.shape[1]), np.float32)
+    workers.run(
+        lambda i: np.matmul(rows[i], matrix, out=out[i]), spans(len(rows), 4096)
+    )
+    return out
+
+
+def descending_eigh(symmetric: Array) -> tuple[Array, Array]:
+    """Decompose a symmetric matrix from its upper half, largest eigenvalue first."""
+    values, vectors = np.linalg.eigh(symmetric, "U")
+    return values[::-1], vectors[:, ::-1]
+
+
+def join_rows(parts: Iterable[Array], width: int) -> Array:
+    """Stack float32 rows as they arrive, without ever holding them twice."""
+    out = np.empty((0, width), np.float32)
+    for part in parts:
+        start = len(out)
+        out.resize((start + len(part), width), refcheck=False)
+        out[start:] = part
+    return out

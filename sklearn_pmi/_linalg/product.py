@@ -1,0 +1,74 @@
+"""Sparse times dense products in float32, on the fastest kernel for this processor."""
+
+import numpy as np
+
+from .._runtime.threads import Workers, bands, spans
+from .._runtime.types import Array
+from . import product_kernel
+from .csr import CSRArrays
+
+STRIP: int = product_kernel.STRIP
+_VARIANT = len(product_kernel.VARIANTS) - 1
+_CACHE_LINE = 64
+
+
+def multiply(table: CSRArrays, x: Array, workers: Workers) -> Array:
+    """Return ``table @ x``."""
+    width = x.shape[1]
+    if width < STRIP:
+        return multiply(table, strip(x), workers)[:, :width].copy()
+    x = np.ascontiguousarray(x, np.float32)
+    out = np.empty((table.n_rows, width), np.float32)
+    workers.run(
+        lambda rows: product_kernel.multiply(*table.band(rows), x, out[rows], _VARIANT),
+        bands(table.indptr, 2**25 / width),
+    )
+    return out
+
+
+def gram(table: CSRArrays, x: Array, workers: Workers) -> tuple[Array, Array]:
+    """Return ``table @ x`` and ``table.T @ table @ x``, for an `x` from `strip`."""
+    image = np.empty((table.n_rows, STRIP), np.float32)
+
+    def product(rows: slice) -> Array:
+        out = _aligned_zeros(len(x))
+        product_kernel.gram(*table.band(rows), x, image[rows], out, _VARIANT)
+        return out
+
+    # Each band has a sum of its own, so it must be long enough to pay for that.
+    size = max(2**17, 400 * len(x))
+    n_bands = 2 * round(table.indptr[-1] / size / 2) or 1
+    parts = workers.map(product, bands(table.indptr, table.indptr[-1] / n_bands + 1))
+    total = next(parts)
+    for part in parts:
+        total += part
+    return image, total
+
+
+def strip(x: Array) -> Array:
+    """Copy up to STRIP columns so that each row fills one cache line."""
+    out = _aligned_zeros(len(x))
+    out[:, : x.shape[1]] = x
+    return out
+
+
+def _aligned_zeros(n_rows: int) -> Array:
+    size = n_rows * STRIP * 4
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(np.float32).reshape(n_rows, STRIP)
+
+
+def multiply_dense(rows: Array, x: Array, workers: Workers) -> Array:
+    """Return ``rows @ x``. Unlike BLAS, it rounds a row alike in any batch."""
+    n_rows, width = rows.shape
+    out = np.empty((n_rows, x.shape[1]), np.float32)
+    columns = np.tile(np.arange(width, dtype=np.int32), min(n_rows, 512))
+
+    def fill(band: slice) -> None:
+        values = np.ascontiguousarray(rows[band], np.float32).ravel()
+        indptr = np.arange(0, len(values) + 1, width, dtype=np.int64)
+        out[band] = multiply(CSRArrays(indptr, columns, values), x, Workers(1))
+
+    workers.run(fill, spans(n_rows, 512))
+    return out

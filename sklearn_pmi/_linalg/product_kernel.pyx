@@ -1,0 +1,52 @@
+"""Sparse times dense products: thin wrappers of the loops in product_loops.h.
+
+`indptr` is int64 and may be a slice of the table's: the rows that it covers are
+multiplied. `variant` indexes VARIANTS, whose last entry is the fastest.
+"""
+
+from libc.stdint cimport int32_t, int64_t, uint16_t
+
+cdef extern from "product_variants.h" nogil:
+    const int C_STRIP "STRIP"
+
+    ctypedef struct Sparse:
+        int64_t n_rows
+        const int64_t* indptr
+        const void* indices
+        const float* values
+
+    ctypedef struct Variant:
+        const char* name
+        void (*gram[2])(Sparse, const float*, float*, float*) noexcept nogil
+        void (*multiply[2])(Sparse, const float*, int64_t, float*) noexcept nogil
+
+    int list_variants(Variant* found)
+
+ctypedef fused index:
+    int32_t
+    uint16_t
+
+cdef Variant LOOPS[3]
+
+STRIP = C_STRIP
+VARIANTS = [LOOPS[i].name.decode() for i in range(list_variants(LOOPS))]
+
+
+def gram(
+    const int64_t[::1] indptr, const index[::1] indices, const float[::1] values,
+    const float[:, ::1] x, float[:, ::1] image, float[:, ::1] out, int variant,
+):
+    """Write A x to `image`, and add A'(A x) to `out`. All are STRIP columns wide."""
+    cdef Sparse a = Sparse(indptr.shape[0] - 1, &indptr[0], &indices[0], &values[0])
+    with nogil:
+        LOOPS[variant].gram[sizeof(index) == 2](a, &x[0, 0], &image[0, 0], &out[0, 0])
+
+
+def multiply(
+    const int64_t[::1] indptr, const index[::1] indices, const float[::1] values,
+    const float[:, ::1] x, float[:, ::1] out, int variant,
+):
+    """Write A x to `out`. Both it and `x` are at least STRIP columns wide."""
+    cdef Sparse a = Sparse(indptr.shape[0] - 1, &indptr[0], &indices[0], &values[0])
+    with nogil:
+        LOOPS[variant].multiply[sizeof(index) == 2](a, &x[0, 0], x.shape[1], &out[0, 0])

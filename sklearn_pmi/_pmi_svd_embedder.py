@@ -1,0 +1,407 @@
+"""The estimator that weights, factorises and pools."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from ._corpus_counts import CorpusCounts
+from ._counting.sample import choose
+from ._embedding.document_axes import BREADTH, focus
+from ._embedding.pmi import Weighting, plain_margins
+from ._embedding.pooling import POOLINGS, Pooling, PoolingModel, sublinear, term_weights
+from ._embedding.spelling import add_spelling
+from ._embedding.svd import truncated_svd
+from ._estimator.outputs import TermCounts, row_labels_of
+from ._estimator.pooling_step import PoolingStep
+from ._estimator.validation import read_counts
+from ._linalg.csr import CSRArrays
+from ._linalg.dense import unit_rows
+from ._runtime.checks import (
+    UnavailableError,
+    check_choice,
+    check_integer,
+    check_real,
+    check_seed,
+    check_workers,
+)
+from ._runtime.threads import Workers
+from ._runtime.types import Array, FilePath
+from ._text.documents import forget_columns
+from ._text.vocabulary import WordCounts
+from ._word_vectors import WordVectors
+
+_FOLLOW = (
+    "The embedder must directly follow a CooccurrenceVectorizer, or `window` has no "
+    "effect. Pass the vectorizer's output as it is, or its counts_; or set "
+    "context='row' to take the rows of X as the contexts."
+)
+
+
+class _Evidence(NamedTuple):
+    """What the embedder learns from, wherever it came from."""
+
+    terms: WordCounts
+    table: CSRArrays  # terms x contexts
+    context_counts: Array
+    documents: CSRArrays  # a sample, as document-term counts
+    spelt: bool  # whether the terms are real names
+
+
+class PMISVDEmbedder(PoolingStep):
+    """Learn word vectors by SVD of a PMI table, and pool them into document vectors.
+
+    It learns from the corpus that the :class:`CooccurrenceVectorizer` before it was
+    fitted on, the weights for pooling included, and not from the rows given to
+    :meth:`fit`. So a vectorizer that was fitted on much unlabelled text passes all of
+    that on.
+
+    Parameters
+    ----------
+    n_components : int, default=100
+        The length of a vector. Beyond the rank of the table, components are zero and
+        there is a warning.
+    pmi : {"soft", "positive", "raw"}, default="soft"
+        The weight of an observed pair, with ratio = P(context | term) / P(context):
+        log(1 + ratio/shift), max(0, log(ratio/shift)), or log(ratio/shift).
+    shift : float, default=1
+        Larger values give weak associations less weight.
+    context_smoothing : float, default=0.9
+        P(context) is proportional to its count to this power, from 0 to 1. Below 1,
+        rare contexts count for less.
+    frequency_threshold : float or None, default=5e-5
+        The pairs of a word whose share f of the tokens is above this are damped by
+        sqrt(frequency_threshold / f).
+    frequency_power : float, default=0.25
+        Rows are scaled by the term's damped count to this power, and columns to half
+        of it, so that the components go to well-observed words. From 0 to 1.
+    singular_value_power : float, default=0.25
+        Word vectors are the rows of U times the singular values to this power, scaled
+        to unit length. From 0 to 2.
+    subword_weight : float, default=1.5
+        How much of what a word's spelling predicts is added to its vector. It falls to
+        0 by itself where spelling says nothing of meaning, as with ids.
+    pooling : str or None, default="auto"
+        How a document's words make its vector.
+
+        - "auto" is "focused".
+        - "focused" sums, with weights like TF-IDF's, term vectors that were turned
+          towards the directions in which documents differ. It gives the best
+          features, on other axes than those of `word_vectors_`.
+        - "idf" sums the word vectors, weighted by (1 + log tf) * idf.
+        - "mean" and "max" take the mean and the maximum of the word vectors.
+        - "sif" weights the mean by 0.001 / (0.001 + f), and removes the direction that
+          the documents have in common.
+        - None passes the counts on, for a :class:`DocumentAverager` to pool.
+    norm : "l2" or None, default="l2"
+        Whether document vectors are scaled to unit length.
+    context : {"auto", "window", "row"}, default="auto"
+        "window" learns from the vectorizer's pair counts. "row" factorises X itself, a
+        non-negative matrix whose columns are the words and whose rows are the contexts.
+        "auto" is "window", or "row" with a warning if X is a plain matrix.
+    align_to : WordVectors, path or None, default=None
+        The `term_vectors_` of an earlier model. The fit learns afresh, and then turns
+        the rows that :meth:`transform` gives on to that model's axes, so that they can
+        be used with its stored rows and its classifier. `word_vectors_` is not turned.
+    n_jobs : int or None, default=None
+        The number of threads; -1 is one for each core. Unlike elsewhere in
+        scikit-learn, None is as many as BLAS may use at that moment, which shrinks by
+        itself inside a parallel grid search. Results are identical for every value.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the solver's starting vectors. Another seed gives nearly the same
+        neighbours and scores, but on other axes, so do not mix rows from two fits
+        unless one was aligned to the other.
+    verbose : bool, default=False
+        Show progress bars while fitting.
+
+    Attributes
+    ----------
+    word_vectors_ : WordVectors
+        The terms and their vectors.
+    components_ : ndarray of shape (n_components, n_terms)
+        The same vectors, a column each. They are not the table that :meth:`transform`
+        sums, which is `term_vectors_`, unless ``pooling="mean"`` with no `align_to`.
+    singular_values_ : ndarray of shape (n_components,)
+        Of the weighted table, largest first.
+    n_features_in_ : int
+        The number of terms.
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
+        Only set after fitting on a table with named columns.
+
+    See Also
+    --------
+    PMIVectorizer : Counting and embedding in one step, for any strings.
+    pmi_matrix : The weighted table alone.
+
+    Notes
+    -----
+    PMI between words is from [1]_. Shifting it, smoothing the contexts' distribution
+    and taking a power of the singular values follow [2]_, and "sif" pooling follows
+    [3]_. The solver is block Lanczos [4]_.
+
+    References
+    ----------
+    .. [1] K. W. Church and P. Hanks, "Word association norms, mutual information, and
+       lexicography", Computational Linguistics 16(1), 1990.
+    .. [2] O. Levy, Y. Goldberg and I. Dagan, "Improving distributional similarity with
+       lessons learned from word embeddings", TACL 3, 2015.
+    .. [3] S. Arora, Y. Liang and T. Ma, "A simple but tough-to-beat baseline for
+       sentence embeddings", ICLR, 2017.
+    .. [4] G. H. Golub and R. Underwood, "The block Lanczos method for computing
+       eigenvalues", Mathematical Software III, 1977.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
+    >>> texts = ["the cat eats", "the dog eats", "a car drives", "a bus drives"]
+    >>> model = make_pipeline(CooccurrenceVectorizer(), PMISVDEmbedder(n_components=4))
+    >>> model.fit_transform(texts).shape
+    (4, 4)
+    >>> model[-1].word_vectors_.most_similar("cat")[0][0]
+    'dog'
+    """
+
+    _pooling_model: PoolingModel
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        *,
+        pmi: str = "soft",
+        shift: float = 1,
+        context_smoothing: float = 0.9,
+        frequency_threshold: float | None = 5e-5,
+        frequency_power: float = 0.25,
+        singular_value_power: float = 0.25,
+        subword_weight: float = 1.5,
+        pooling: str | None = "auto",
+        norm: str | None = "l2",
+        context: str = "auto",
+        align_to: WordVectors | FilePath | None = None,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.pmi = pmi
+        self.shift = shift
+        self.context_smoothing = context_smoothing
+        self.frequency_threshold = frequency_threshold
+        self.frequency_power = frequency_power
+        self.singular_value_power = singular_value_power
+        self.subword_weight = subword_weight
+        self.pooling = pooling
+        self.norm = norm
+        self.context = context
+        self.align_to = align_to
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> "PMISVDEmbedder":
+        """Learn the vectors.
+
+        Parameters
+        ----------
+        X : output of CooccurrenceVectorizer, CorpusCounts, or matrix
+            A plain matrix of shape (n_contexts, n_terms) is for ``context="row"``.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        weighting, workers = self._options()
+        with self._fitting(), workers.serial_blas():
+            evidence = self._gather(X, workers)
+            terms = evidence.terms
+            values, wide = self._factorise(evidence, weighting, workers)
+            vectors, focused = self._derive(wide, len(values), evidence, workers)
+            self._pooling_model = PoolingModel.learn(
+                vectors, focused, terms, evidence.documents, workers
+            )
+            self.singular_values_ = np.pad(values, (0, self.n_components - len(values)))
+            self.word_vectors_ = WordVectors(terms.words, vectors, counts=terms.counts)
+            # Without pooling, the step that follows does the turning.
+            self._align(self.align_to if self.pooling else None)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Pool the vectors of each document's terms.
+
+        Parameters
+        ----------
+        X : {sparse matrix, array-like} of shape (n_documents, n_terms)
+            Term counts: the vectorizer's output, or some of its rows.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_components)
+            In float32, with a zero row for a document that has no known term. With
+            ``pooling=None``, the sparse counts instead.
+        """
+        check_is_fitted(self)
+        self._check_pooling()
+        counts = read_counts(self, X, reset=False)
+        if self.pooling is None:
+            output = TermCounts(counts.to_scipy(self.n_features_in_))
+            output.pooling_model, output.row_labels = (
+                self._pooling_model,
+                row_labels_of(X),
+            )
+            output.fingerprint, output.align_to = self._fingerprint, self.align_to
+            return output
+        workers = check_workers(self.n_jobs)
+        return self._wrap(self._pooling().pool(counts, workers), X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the components, or with ``pooling=None`` the terms."""
+        check_is_fitted(self)
+        self._check_input_features(input_features)
+        if self.pooling is None:
+            return np.array(self.word_vectors_.words, dtype=object)
+        return self._numbered_names(len(self.singular_values_))
+
+    @property
+    def components_(self) -> Array:
+        check_is_fitted(self)
+        return self.word_vectors_.vectors.T
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def _pooling(self) -> Pooling:
+        if self.pooling is None:
+            raise UnavailableError(
+                "With pooling=None this step pools nothing. Use the DocumentAverager "
+                "that follows it."
+            )
+        return self._pooling_model.pooling(self.pooling, self.norm, self._rotation)
+
+    def _check_pooling(self) -> None:
+        check_choice("pooling", self.pooling, [*POOLINGS, None])
+        check_choice("norm", self.norm, ["l2", None])
+
+    def _options(self) -> tuple[Weighting, Workers]:
+        check_integer("n_components", self.n_components, 1)
+        check_real("singular_value_power", self.singular_value_power, high=2)
+        check_real("subword_weight", self.subword_weight)
+        check_choice("context", self.context, ["auto", "window", "row"])
+        check_seed(self.random_state)
+        self._check_pooling()
+        weighting = Weighting(
+            self.pmi,
+            self.shift,
+            self.context_smoothing,
+            self.frequency_threshold,
+            self.frequency_power,
+        )
+        return weighting, check_workers(self.n_jobs, self.verbose)
+
+    def _gather(self, X: Any, workers: Workers) -> _Evidence:
+        counts = X if isinstance(X, CorpusCounts) else getattr(X, "corpus_counts", None)
+        if counts is not None and self.context != "row":
+            forget_columns(self)
+            self.n_features_in_ = len(counts.terms)
+            self._fingerprint = counts._fingerprint
+            contexts = counts.term_counts[: counts._selection.n_contexts]
+            return _Evidence(
+                counts._word_counts,
+                counts._pairs,
+                contexts,
+                counts._documents.terms,
+                True,
+            )
+        if self.context == "window" or (
+            self.context == "auto" and isinstance(X, TermCounts)
+        ):
+            raise ValueError(
+                f"X carries no pair counts; slicing or copying strips them. {_FOLLOW}"
+            )
+        rows = read_counts(self, X, reset=True)
+        if self.context == "auto":
+            warnings.warn(
+                f"X is a plain matrix, so its rows are the contexts. {_FOLLOW}",
+                stacklevel=3,
+            )
+        names = counts.terms if counts else getattr(self, "feature_names_in_", None)
+        return _from_rows(rows, self.n_features_in_, names, workers)
+
+    def _factorise(
+        self, evidence: _Evidence, weighting: Weighting, workers: Workers
+    ) -> tuple[Array, Array]:
+        """Give the singular values, and vectors with BREADTH times the components."""
+        k = int(self.n_components)
+        terms, table = evidence.terms, evidence.table
+        context_counts = evidence.context_counts
+        table = table._replace(data=table.data.astype(np.float32, copy=False))
+        factors = truncated_svd(
+            weighting.apply(table, terms.counts, context_counts, workers),
+            len(context_counts),
+            k,
+            check_random_state(self.random_state),
+            workers,
+            spare=(BREADTH - 1) * k,
+        )
+        if len(factors.values) < k:
+            warnings.warn(_short_rank(k, len(factors.values), evidence), stacklevel=3)
+        relative = factors.values / factors.values.max(initial=0)
+        return factors.values[:k], factors.left(
+            relative**self.singular_value_power, workers
+        )
+
+    def _derive(
+        self, wide: Array, rank: int, evidence: _Evidence, workers: Workers
+    ) -> tuple[Array, Array]:
+        """Give the word vectors, and the vectors that "focused" pools."""
+        terms, padding = evidence.terms, [(0, 0), (0, self.n_components - rank)]
+        vectors = focused = unit_rows(wide[:, :rank])
+        if rank:
+            documents = sublinear(evidence.documents, term_weights(terms)["focused"])
+            focused = focus(unit_rows(wide, out=wide), rank, documents, workers)
+        if rank and self.subword_weight and evidence.spelt:
+            weight = float(self.subword_weight)
+            add_spelling(terms.words, terms.counts, [vectors, focused], weight, workers)
+            unit_rows(vectors, out=vectors)
+        if rank < self.n_components:
+            return np.pad(vectors, padding), np.pad(focused, padding)
+        return vectors, focused
+
+
+def _from_rows(
+    rows: CSRArrays, n_terms: int, names: Any, workers: Workers
+) -> _Evidence:
+    """Take each row of a matrix as a context, and as a document."""
+    matrix = rows.to_scipy(n_terms)
+    table = CSRArrays.of(matrix.T.tocsr())
+    counts, sizes = plain_margins(table, rows.n_rows, workers)
+    words = [f"x{i}" for i in range(n_terms)] if names is None else list(names)
+    # Multiples of the golden ratio spread the sample evenly over the rows.
+    keys = np.arange(rows.n_rows) * 0.6180339887498949 % 1
+    return _Evidence(
+        WordCounts(words, counts, np.diff(table.indptr), rows.n_rows),
+        table,
+        sizes,
+        CSRArrays.of(matrix[choose(keys, sizes)]),
+        spelt=names is not None,
+    )
+
+
+def _short_rank(k: int, rank: int, evidence: _Evidence) -> str:
+    if not rank:
+        return (
+            "The PMI matrix is all zero, so every vector is zero. No two terms occur "
+            "together (as in one-word documents), or none more than `shift` allows."
+        )
+    return (
+        f"n_components={k} is above the rank of the PMI matrix, {rank} (it has "
+        f"{evidence.table.n_rows} terms and {len(evidence.context_counts)} contexts), "
+        "so the vectors are padded with zeros. Use more text or fewer components."
+    )

@@ -1,3 +1,0 @@
-from ._types import Array
-
-def maxima(indptr: Array, indices: Array, vectors: Array, out: Array) -> None: ...

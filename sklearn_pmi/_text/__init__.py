@@ -1,0 +1,1 @@
+"""From a user's container to tokens: documents, tokenising, terms and pieces."""

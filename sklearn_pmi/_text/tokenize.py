@@ -1,0 +1,246 @@
+"""Documents to token ids, a chunk at a time."""
+
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime.checks import check_bool, check_callable
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from . import numbering_kernel, tokenize_kernel
+from .documents import Document, as_tokens
+
+END = -1
+RULES = 1
+# In characters. Larger chunks have fewer distinct words between them for Python to
+# handle; smaller ones share out better among threads.
+_CHUNK_SIZE = 2**23
+
+# Longer than a word in Chinese and Japanese, or in Thai, Lao, Burmese and Khmer.
+_UNSPACED = re.compile(
+    "[\u3040-\u30ff\u3400-\u9fff]{5}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{13}"
+)
+
+
+class Forms(NamedTuple):
+    """Words that are still in the native table, where merging them costs least."""
+
+    table: Any
+    fold: Callable[[str], str]  # finishes the forms that are not ASCII
+
+    def spell(self, start: int = 0) -> list[str]:
+        return [w if w.isascii() else self.fold(w) for w in self.table.words(start)]
+
+
+class Chunk(NamedTuple):
+    """Some documents as positions in `words`, with END after each document."""
+
+    ids: Array
+    spellings: list[str] | Forms
+
+    def words(self) -> list[str]:
+        """List the words. One that was written in several ways may be repeated."""
+        spellings = self.spellings
+        return spellings.spell() if isinstance(spellings, Forms) else spellings
+
+    def tokens(self, numbers: Array) -> Array:
+        """Give the ids as kernels take them: after an END, word i as numbers[i]."""
+        tokens = np.empty(1 + len(self.ids), np.int32)
+        tokens[0] = END
+        numbering_kernel.renumber(self.ids, numbers, tokens[1:])
+        return tokens
+
+    def compact(self) -> "Chunk":
+        """Copy it for keeping: the ids may be a view, and a native table has slack."""
+        small = self.n_words < 1000
+        return Chunk(self.ids.copy(), self.words() if small else self.spellings)
+
+    @property
+    def n_words(self) -> int:
+        spellings = self.spellings
+        return spellings.table.count if isinstance(spellings, Forms) else len(spellings)
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """The tokenising options that the estimators share."""
+
+    lowercase: bool = True
+    preprocessor: Callable[[str], str] | None = None
+    token_pattern: str | None = None
+    tokenizer: Callable[[str], Iterable[str]] | None = None
+    rules: int = RULES
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Tokenizer":
+        """Check and collect an estimator's options."""
+        check_bool("lowercase", estimator.lowercase)
+        check_callable("preprocessor", estimator.preprocessor)
+        check_callable("tokenizer", estimator.tokenizer)
+        if estimator.token_pattern is not None:
+            _check_pattern(estimator.token_pattern)
+        return cls(
+            estimator.lowercase,
+            estimator.preprocessor,
+            estimator.token_pattern,
+            estimator.tokenizer,
+            estimator._rules,
+        )
+
+    def settings(self) -> dict[str, Any]:
+        """Give the options as JSON values. Of a user's function, only its use shows."""
+        pattern = self.token_pattern
+        if isinstance(pattern, re.Pattern):
+            flags = "".join(
+                x for x in "aimsx" if pattern.flags & re.RegexFlag[x.upper()]
+            )
+            pattern = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
+        return {
+            "rules": self.rules,
+            "lowercase": bool(self.lowercase),
+            "token_pattern": pattern,
+            "tokenizer": None if callable(self.tokenizer) else self.tokenizer,
+            "functions": [
+                name
+                for name in ("preprocessor", "tokenizer")
+                if callable(getattr(self, name))
+            ],
+        }
+
+    def chunks(
+        self, documents: Iterable[Document], workers: Workers
+    ) -> Iterator[Chunk]:
+        """Tokenise documents. A user's functions run on the calling thread alone."""
+        if self.preprocessor or self.tokenizer or self.token_pattern:
+            documents = map(self._prepare, documents)
+        return workers.map(self._encode, batches(documents, _CHUNK_SIZE), "Tokenising")
+
+    def fold(self, word: str) -> str:
+        """Spell a word as the built-in tokeniser would."""
+        word = word.lower() if self.lowercase else word
+        return unicodedata.normalize("NFC", word).replace("\u2019", "'")
+
+    def with_other_spellings(self, rows: Mapping[str, int]) -> Mapping[str, int]:
+        """Add to the rows of outside words the tokens that those words would become."""
+        if self.rules == 1:
+            return rows
+        odd = [word for word in rows if not (word.isascii() and word.islower())]
+        # In reverse, so that the first and most frequent spelling wins.
+        others = {self.fold(word): rows[word] for word in reversed(odd)}
+        return rows if others.keys() <= rows.keys() else {**others, **rows}
+
+    def _prepare(self, document: Document) -> Document:
+        if not (document and isinstance(document, str)):
+            return document
+        if self.preprocessor:
+            document = self.preprocessor(document)
+            if not isinstance(document, str):
+                raise TypeError(
+                    f"preprocessor must return a str, not {type(document).__name__}; "
+                    "a function that splits text is a tokenizer."
+                )
+        text = document.lower() if self.lowercase else document
+        if self.tokenizer:
+            tokens = self.tokenizer(text)
+            if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+                raise TypeError(
+                    f"tokenizer must return a list of tokens, not "
+                    f"{type(tokens).__name__}; a function from text to text is a "
+                    "preprocessor."
+                )
+            return as_tokens(tokens)
+        if self.token_pattern:
+            return as_tokens(re.findall(self.token_pattern, text))
+        return str(document)
+
+    def _encode(self, batch: list[Document]) -> Chunk:
+        if all(isinstance(document, str) for document in batch):
+            return self._scan(batch)
+        texts = [document for document in batch if isinstance(document, str)]
+        split = token_lists(self._scan(texts))
+        return _number([next(split) if isinstance(d, str) else d for d in batch])
+
+    def _scan(self, texts: list[Any]) -> Chunk:
+        ids, table = tokenize_kernel.scan(texts, self.lowercase)
+        return Chunk(ids, Forms(table, self.fold))
+
+
+def merge_settings(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """Give the settings of a sum of counts, with a warning if the two disagree."""
+    if differing := [n for n in first if second.get(n, first[n]) != first[n]]:
+        cause = ", ".join(f"{n}={first[n]!r} and {second[n]!r}" for n in differing)
+        warnings.warn(
+            f"These counts were tokenised differently ({cause}), so a word may be "
+            "spelt in two ways in their sum. Count both again with the same settings "
+            "and the same release.",
+            stacklevel=3,
+        )
+    return second | first | {"rules": max(first["rules"], second["rules"])}
+
+
+def token_lists(chunk: Chunk) -> Iterator[list[str]]:
+    """Spell out each document of a chunk."""
+    tokens = np.array([*chunk.words(), ""], dtype=object)[chunk.ids].tolist()
+    start = 0
+    for end in np.flatnonzero(chunk.ids == END).tolist():
+        yield tokens[start:end]
+        start = end + 1
+
+
+def warn_if_unspaced(words: Sequence[str], counts: Array) -> None:
+    """Warn if whole phrases of a script without spaces were taken for words."""
+    phrases = [
+        i
+        for i, word in enumerate(words)
+        if not word.isascii() and _UNSPACED.search(word)
+    ]
+    if not phrases:
+        return
+    characters = np.fromiter(map(len, words), np.int64) * counts
+    if characters[phrases].sum() > 0.3 * characters.sum():
+        warnings.warn(
+            "Much of this text is in a script without spaces between words, such as "
+            "Chinese, Japanese or Thai, so whole phrases became single tokens. Pass a "
+            "tokenizer that segments it, or pass lists of tokens.",
+            stacklevel=2,
+        )
+
+
+def _number(documents: list[list[str]]) -> Chunk:
+    ids, words = numbering_kernel.number(list(chain.from_iterable(documents)), {})
+    ends = np.cumsum([len(document) for document in documents])
+    return Chunk(np.insert(ids, ends, END), words)
+
+
+def batches(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:
+    """Group documents into lists of about `limit` characters."""
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        size += 8 + len(document) * (1 if isinstance(document, str) else 8)
+        if size >= limit:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _check_pattern(pattern: Any) -> None:
+    try:
+        groups = re.compile(pattern).groups
+    except (re.error, TypeError) as error:
+        raise ValueError(
+            f"token_pattern must be a regular expression; got {pattern!r} ({error})."
+        ) from None
+    if groups > 1:
+        raise ValueError(
+            f"token_pattern has {groups} capturing groups, and only one can be the "
+            "token. Write the others as (?:...)."
+        )

@@ -1,0 +1,212 @@
+"""Which words become terms, and in what order."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime.checks import check_integer, check_real
+from .._runtime.types import Array
+from . import numbering_kernel
+from .documents import as_text, as_tokens
+from .tokenize import Tokenizer
+
+
+class WordCounts(NamedTuple):
+    """Distinct words, with how often and in how many documents each occurs."""
+
+    words: Sequence[str]
+    counts: Array
+    document_counts: Array
+    n_documents: int
+
+    def take(self, positions: Array) -> "WordCounts":
+        return WordCounts(
+            [self.words[i] for i in positions.tolist()],
+            self.counts[positions],
+            self.document_counts[positions],
+            self.n_documents,
+        )
+
+
+def merge_word_counts(parts: Sequence[WordCounts]) -> WordCounts:
+    """Add up the word counts of several parts of a corpus."""
+    if len(parts) == 1:
+        return parts[0]
+    numbers: dict[str, int] = {}
+    places = [numbering_kernel.number(list(t.words), numbers)[0] for t in parts]
+    counts, document_counts = np.zeros((2, len(numbers)), np.int64)
+    for word_counts, place in zip(parts, places, strict=True):
+        counts[place] += word_counts.counts
+        document_counts[place] += word_counts.document_counts
+    n_documents = sum(word_counts.n_documents for word_counts in parts)
+    return WordCounts(list(numbers), counts, document_counts, n_documents)
+
+
+def columns_of(terms: Sequence[str]) -> dict[str, int]:
+    return dict(zip(terms, range(len(terms)), strict=True))
+
+
+def look_up(
+    words: Sequence[str], columns: Mapping[str, int], missing: int | None = None
+) -> Array:
+    """Give each word's column, or `missing`: by default the first one past the end."""
+    found = map(
+        columns.get, words, repeat(len(columns) if missing is None else missing)
+    )
+    return np.fromiter(found, np.int32, len(words))
+
+
+def auto_min_count(n_tokens: int) -> int:
+    """Give 1 on a toy corpus, rising to 5 from three million tokens."""
+    return 1 + sum(n_tokens >= size for size in (20_000, 500_000, 1_500_000, 3_000_000))
+
+
+class Selection(NamedTuple):
+    """The outcome of a cut."""
+
+    terms: WordCounts
+    n_contexts: int
+    min_count: int
+    is_cut: bool  # some word or context was left out
+
+
+@dataclass(frozen=True)
+class VocabularyOptions:
+    """A vectorizer's options for cutting the table. The defaults cut nothing."""
+
+    min_count: Any = 1
+    max_df: float = 1.0
+    max_features: int | None = None
+    max_contexts: int | None = None
+    vocabulary: tuple[str, ...] | None = None
+    stop_words: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, vectorizer: Any) -> "VocabularyOptions":
+        """Check and collect a vectorizer's options."""
+        check_integer("min_count", vectorizer.min_count, 1, "auto")
+        if isinstance(vectorizer.max_df, Integral):
+            check_integer("max_df", vectorizer.max_df, 1)
+        else:
+            check_real("max_df", vectorizer.max_df, high=1, open_low=True)
+        check_integer("max_features", vectorizer.max_features, 1, None)
+        check_integer("max_contexts", vectorizer.max_contexts, 1, None)
+        return cls(
+            vectorizer.min_count,
+            vectorizer.max_df,
+            vectorizer.max_features,
+            vectorizer.max_contexts,
+            _check_vocabulary(vectorizer.vocabulary),
+            check_stop_words(vectorizer),
+        )
+
+    def select(self, word_counts: WordCounts) -> Selection:
+        """Pick the terms: most frequent first, ties by spelling."""
+        if self.vocabulary is None:
+            auto = self.min_count == "auto"
+            least = (
+                auto_min_count(int(word_counts.counts.sum()))
+                if auto
+                else self.min_count
+            )
+            terms = _in_order(self._filter(word_counts, least), self.max_features)
+        else:
+            least, terms = 1, _in_order(self._given(word_counts, self.vocabulary))
+        n_terms = len(terms.words)
+        n_contexts = min(n_terms, self.max_contexts or n_terms)
+        is_cut = n_contexts < n_terms or terms.counts.sum() < word_counts.counts.sum()
+        return Selection(terms, int(n_contexts), int(least), bool(is_cut))
+
+    def require(self, word_counts: WordCounts) -> Selection:
+        """Pick the terms, and say which setting is to blame if there are none."""
+        if not word_counts.n_documents:
+            raise ValueError("X holds no documents; pass at least one.")
+        if not word_counts.counts.any():
+            raise ValueError(
+                "The vocabulary is empty: no document holds a token. Check the text, "
+                "and the token_pattern, tokenizer or preprocessor if you set one."
+            )
+        selection = self.select(word_counts)
+        if selection.terms.counts.any():
+            return selection
+        least, most = selection.min_count, word_counts.counts.max()
+        if self.vocabulary is not None:
+            cause = "no word of `vocabulary` is in the text, outside stop_words"
+        elif self.stop_words.issuperset(word_counts.words):
+            cause = "every word is in stop_words"
+        elif most < least:
+            cause = f"min_count={least}, and no word occurs more than {most} times"
+        else:
+            cause = f"no word passes both min_count={least} and max_df={self.max_df}"
+            cause += " outside stop_words" if self.stop_words else ""
+        raise ValueError(f"The vocabulary is empty: {cause}. Loosen that setting.")
+
+    def _filter(self, word_counts: WordCounts, min_count: int) -> WordCounts:
+        scale = 1 if isinstance(self.max_df, Integral) else word_counts.n_documents
+        keep = word_counts.counts >= min_count
+        keep &= word_counts.document_counts <= self.max_df * scale
+        if self.stop_words:
+            keep &= np.array(
+                [w not in self.stop_words for w in word_counts.words], bool
+            )
+        return word_counts.take(np.flatnonzero(keep))
+
+    def _given(self, word_counts: WordCounts, vocabulary: Sequence[str]) -> WordCounts:
+        words = [word for word in vocabulary if word not in self.stop_words]
+        zeros = np.zeros(len(words), np.int64)
+        merged = merge_word_counts([WordCounts(words, zeros, zeros, 0), word_counts])
+        unseen = [words[i] for i in np.flatnonzero(merged.counts[: len(words)] == 0)]
+        if respelt := set(map(Tokenizer().fold, unseen)).intersection(
+            word_counts.words
+        ):
+            warnings.warn(
+                "Some words of `vocabulary` match nothing, but the text has them in "
+                f"another form, such as {min(respelt)!r}. Spell them as tokens are.",
+                stacklevel=2,
+            )
+        return merged.take(np.arange(len(words)))
+
+
+def check_stop_words(estimator: Any) -> frozenset[str]:
+    """Give an estimator's stop words, as typed and as its tokeniser spells them."""
+    stop_words = estimator.stop_words
+    if stop_words is None:
+        return frozenset()
+    if isinstance(stop_words, str) and stop_words == "english":
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        return frozenset(ENGLISH_STOP_WORDS)
+    if not _is_collection(stop_words):
+        raise ValueError(
+            f"stop_words must be 'english', a list or None; got {stop_words!r}."
+        )
+    words = as_tokens(stop_words)
+    return frozenset([*words, *map(Tokenizer(estimator.lowercase).fold, words)])
+
+
+def _check_vocabulary(vocabulary: Any) -> tuple[str, ...] | None:
+    if vocabulary is None:
+        return None
+    if not _is_collection(vocabulary) or not len(vocabulary):
+        raise ValueError(
+            f"vocabulary must be a non-empty list of words or None; got {vocabulary!r}."
+        )
+    return tuple(dict.fromkeys(filter(None, map(as_text, vocabulary))))
+
+
+def _is_collection(value: Any) -> bool:
+    sized = isinstance(value, Iterable) and hasattr(value, "__len__")
+    return sized and not isinstance(value, str | bytes)
+
+
+def _in_order(word_counts: WordCounts, limit: int | None = None) -> WordCounts:
+    spelling = sorted(range(len(word_counts.words)), key=word_counts.words.__getitem__)
+    order = np.array(spelling, np.intp)
+    return word_counts.take(
+        order[np.argsort(-word_counts.counts[order], kind="stable")][:limit]
+    )

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from sklearn_pmi._embedding.svd import truncated_svd
+from sklearn_pmi._linalg.csr import CSRArrays
+from sklearn_pmi._runtime.threads import Workers
+
+
+def solve(matrix, k):
+    table, workers = CSRArrays.of(sparse.csr_array(matrix)), Workers()
+    with workers.serial_blas():
+        factors = truncated_svd(
+            table, matrix.shape[1], k, np.random.RandomState(0), workers
+        )
+        return factors.values, factors.left(np.ones(len(factors.values)), workers)
+
+
+def noise(shape, density=0.05):
+    rng = np.random.default_rng(0)
+    return rng.standard_normal(shape) * (rng.random(shape) < density)
+
+
+@pytest.mark.parametrize(
+    "shape", [(60, 40), (40, 900), (900, 500), (300, 1500), (500, 500)]
+)
+@pytest.mark.parametrize("k", [1, 7, 40])
+def test_a_flat_spectrum_is_right_to_a_thousandth(shape, k):
+    matrix = noise(shape, 0.2)
+    values, left = solve(matrix, k)
+    assert_allclose(values, np.linalg.svd(matrix, compute_uv=False)[:k], rtol=1e-3)
+    assert_allclose(left.T @ left, np.eye(k), atol=1e-4)
+    assert_allclose(np.linalg.norm(matrix.T @ left, axis=0), values, rtol=1e-3)
+    assert_array_equal(left.argmax(axis=0), np.abs(left).argmax(axis=0))
+
+
+@pytest.mark.parametrize("size", [50, 600])
+@pytest.mark.parametrize("rank", [0, 1, 5, 20])
+def test_a_low_rank_gives_no_more_values_than_it_has(size, rank):
+    rng = np.random.default_rng(rank)
+    matrix = rng.integers(-3, 4, (size, rank)) @ rng.integers(-3, 4, (rank, size))
+    expected = np.linalg.svd(matrix, compute_uv=False)[:rank]
+    assert_allclose(solve(matrix, 30)[0], expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("n", [30, 400])
+def test_tied_values_give_the_same_vectors_every_time(n):
+    matrix = np.kron(np.eye(n), [[0, 1], [1, 0]])
+    values, left = solve(matrix, 40)
+    assert_allclose(values, np.ones(40), rtol=1e-5)
+    assert_allclose(left.T @ left, np.eye(40), atol=1e-4)
+    assert_array_equal(solve(matrix, 40)[1], left)
+
+
+def test_more_copies_of_a_value_than_a_block_holds_are_all_found():
+    diagonal = np.concatenate([np.full(40, 10.0), np.linspace(5, 1, 960)])
+    assert_allclose(solve(np.diag(diagonal), 50)[0], diagonal[:50], rtol=1e-3)
