@@ -2,12 +2,12 @@
 PYTHON ?= python3
 DATA ?= data
 BIN := .venv/bin
-SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*/*.pyx sklearn_pmi/*/*.h)
+SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*/*.pyx sklearn_pmi/*/*.pxi sklearn_pmi/*/*.h)
 OLDEST := numpy==1.24.1 scipy==1.12.0 scikit-learn==1.7.2
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: demo test docs bench check-dist sanitize fuzz clean
-.PHONY: test-plain-c test-oldest test-newest
+.PHONY: test-blas test-plain-c test-oldest test-newest
 
 demo: .venv/with-nothing
 	$(BIN)/sklearn-pmi demo
@@ -16,7 +16,7 @@ test: .venv/with-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest  # on the tests' small tables, more only slow BLAS
 
 docs: .venv/with-docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/html
@@ -50,6 +50,16 @@ test-oldest test-newest:
 	$(PYTHON) -m venv --clear build/$@
 	build/$@/bin/pip install --quiet ".[test]" $(PINS)
 	build/$@/bin/pytest tests docs README.md
+
+# The tests of threads on conda-forge's MKL and OpenMP OpenBLAS. Needs micromamba.
+test-blas: test-blas-mkl test-blas-openmp
+blas-mkl := "libblas=*=*mkl"
+blas-openmp := "libblas=*=*openblas" "libopenblas=*=*openmp*"
+test-blas-%:
+	micromamba create --quiet --yes --prefix $(CURDIR)/build/$@ --channel conda-forge \
+		python=3.12 pip numpy scipy scikit-learn $(blas-$*)
+	build/$@/bin/pip install --quiet . pytest hypothesis
+	build/$@/bin/pytest tests/test_threads.py
 
 clean:
 	rm -rf .venv build dist *.egg-info sklearn_pmi/*/*.so

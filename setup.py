@@ -13,7 +13,10 @@ kernels = [
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         include_dirs=[source.parent.as_posix(), (PACKAGE / "_runtime").as_posix()],
-        depends=[header.as_posix() for header in PACKAGE.rglob("*.h")],
+        depends=[
+            header.as_posix()
+            for header in [*PACKAGE.rglob("*.h"), *PACKAGE.rglob("*.pxi")]
+        ],
         extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-g0"],
     )
     for source in sorted(PACKAGE.rglob("*.pyx"))

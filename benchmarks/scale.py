@@ -11,13 +11,13 @@ from common import our_vectors, parse_arguments, print_header, print_row, wikipe
 from measure import apart, paired, seconds
 
 from sklearn_pmi import CooccurrenceVectorizer
-from sklearn_pmi._io.corpus_files import read_corpus
+from sklearn_pmi._io.corpus_files import CorpusReader
 
 SHARES = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1]
 
 
 def stream(path: Path, copies: int) -> Iterator[Any]:
-    return read_corpus([str(path)] * copies, None, None, "utf-8")
+    return CorpusReader().read([str(path)] * copies)
 
 
 def train(path: Path, n_lines: int, copies: int) -> float:

@@ -25,7 +25,7 @@ from ._linalg.csr import CSRArrays, stack
 from ._runtime.checks import UnavailableError, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array
-from ._text.documents import read_documents
+from ._text.containers import read_documents
 from ._text.tokenize import Tokenizer
 from ._text.vocabulary import VocabularyOptions, look_up
 
@@ -76,20 +76,26 @@ class CooccurrenceVectorizer(Transformer):
         width of the pair table; every term still gets a vector.
     vocabulary : collection of str or None, default=None
         Use these terms, whatever `min_count`, `max_df` and `max_features` say. Their
-        columns are in order of frequency, as always: of a mapping, only the keys count.
+        columns are in order of frequency, as always. So only the keys of a mapping
+        count, whereas ``CountVectorizer`` takes its values as the columns.
     lowercase : bool, default=True
         Put texts in lower case. Token lists are never changed.
     preprocessor : callable or None, default=None
-        A function from text to text, applied before lower-casing and tokenising.
+        A function from text to text, applied before lower-casing and tokenising. In
+        ``CountVectorizer`` it takes the place of lower-casing; here both apply.
     token_pattern : str or None, default=None
         A regular expression for a token, with at most one capturing group. None is
         the built-in tokeniser, which is many times faster: runs of letters, digits,
-        underscores and combining marks, with inner apostrophes, in Unicode form NFC.
-    tokenizer : callable or None, default=None
-        A function from text to a list of tokens. It overrides `token_pattern`.
+        underscores and combining marks, with inner apostrophes, in Unicode form NFKC.
+    tokenizer : callable, "cjk" or None, default=None
+        A function from text to a list of tokens, which overrides `token_pattern`.
+        "cjk" finds words as usual, and then splits Chinese, Japanese, Thai and the
+        like into characters and overlapping pairs of them, with no dictionary.
     stop_words : "english", collection of str or None, default=None
         Words to drop, both as typed and as the tokeniser would spell them. List here
-        the id that pads the rows of an array.
+        the id that pads the rows of an array. They are dropped even if they are in
+        `vocabulary`, where ``CountVectorizer`` would keep an empty column. "english"
+        is scikit-learn's list, with contractions such as "it's".
     n_jobs : int or None, default=None
         The number of threads; -1 is one for each core. Unlike elsewhere in
         scikit-learn, None is as many as BLAS may use at that moment, which shrinks by
@@ -131,7 +137,7 @@ class CooccurrenceVectorizer(Transformer):
         lowercase: bool = True,
         preprocessor: Callable[[str], str] | None = None,
         token_pattern: str | None = None,
-        tokenizer: Callable[[str], Iterable[str]] | None = None,
+        tokenizer: Callable[[str], Iterable[str]] | str | None = None,
         stop_words: str | Iterable[Any] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,

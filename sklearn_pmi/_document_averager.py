@@ -20,7 +20,7 @@ from ._linalg.dense import unit_rows
 from ._runtime.checks import UnavailableError, check_choice, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
-from ._text.documents import read_documents
+from ._text.containers import read_documents
 from ._text.tokenize import Chunk, Tokenizer
 from ._text.vocabulary import WordCounts, check_stop_words, look_up
 from ._word_vectors import WordVectors
@@ -85,7 +85,7 @@ class DocumentAverager(PoolingStep):
         lowercase: bool = True,
         preprocessor: Callable[[str], str] | None = None,
         token_pattern: str | None = None,
-        tokenizer: Callable[[str], Iterable[str]] | None = None,
+        tokenizer: Callable[[str], Iterable[str]] | str | None = None,
         stop_words: str | Iterable[Any] | None = None,
         n_jobs: int | None = None,
     ) -> None:

@@ -1,31 +1,29 @@
 """The estimator that joins collocations into single tokens."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._counting.pairs import count_pairs, pair_work
 from ._counting.token_store import TokenStore
-from ._counting.window import Window
+from ._counting.totals import adjacent_pairs
 from ._estimator.base import Transformer
 from ._estimator.outputs import TokenLists, row_labels_of
 from ._runtime.checks import check_integer, check_real, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array
-from ._text.documents import read_documents
+from ._text.containers import read_documents
 from ._text.tokenize import Chunk, Tokenizer, token_lists
 from ._text.vocabulary import VocabularyOptions, check_stop_words, columns_of, look_up
-
-_NEXT_TOKEN = Window(1, "uniform", both_sides=False)
 
 
 class PhraseJoiner(Transformer):
     """Join adjacent words that belong together, such as ``new_york``.
 
-    A pair is scored by normalised PMI, log(P(ab) / (P(a) P(b))) / -log P(ab), which
+    A pair is scored by normalised PMI [1]_,
+    log(P(ab) / (P(a) P(b))) / -log P(ab), which
     is 0 for independent words and 1 for words that only occur together. Pairs are
     joined from left to right. The output is a list of tokens for each document, which
     a :class:`CooccurrenceVectorizer` takes as given; so does a second joiner, which
@@ -53,6 +51,11 @@ class PhraseJoiner(Transformer):
     phrases_ : dict of str to float
         Each phrase and its score, highest first.
 
+    References
+    ----------
+    .. [1] G. Bouma, "Normalized (pointwise) mutual information in collocation
+       extraction", Proceedings of GSCL, 2009.
+
     Examples
     --------
     >>> from sklearn_pmi import PhraseJoiner
@@ -72,7 +75,7 @@ class PhraseJoiner(Transformer):
         lowercase: bool = True,
         preprocessor: Callable[[str], str] | None = None,
         token_pattern: str | None = None,
-        tokenizer: Callable[[str], Iterable[str]] | None = None,
+        tokenizer: Callable[[str], Iterable[str]] | str | None = None,
         stop_words: str | Iterable[str] | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -100,16 +103,15 @@ class PhraseJoiner(Transformer):
         -------
         self
         """
-        with self._fitting():
-            self._learn(self._read(X, fitting=True))
+        with self._fitting(), TokenStore(self._read(X, fitting=True)) as store:
+            self._learn(store)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> list[list[str]]:
         """Do :meth:`fit` and :meth:`transform`, reading the documents once."""
-        with self._fitting():
-            chunks = list(self._read(X, fitting=True))
-            self._learn(chunks)
-            return self._join_all(chunks, X)
+        output = TokenLists(self._fit_stream(X))
+        output.row_labels = row_labels_of(X)
+        return output
 
     def transform(self, X: Any) -> list[list[str]]:
         """Give the tokens of each document, with the phrases joined.
@@ -123,7 +125,9 @@ class PhraseJoiner(Transformer):
         list of lists of str
         """
         check_is_fitted(self)
-        return self._join_all(self._read(X, fitting=False), X)
+        output = TokenLists(self._join_all(self._read(X, fitting=False)))
+        output.row_labels = row_labels_of(X)
+        return output
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the one column of token lists. `input_features` is ignored."""
@@ -148,15 +152,19 @@ class PhraseJoiner(Transformer):
             documents, workers if fitting else Workers(workers.n_jobs)
         )
 
-    def _learn(self, chunks: Iterable[Chunk]) -> None:
-        limits = VocabularyOptions(self.min_count, stop_words=check_stop_words(self))
-        with TokenStore(chunks) as corpus:
-            if not corpus.word_counts.n_documents:
-                raise ValueError("X holds no documents; pass at least one.")
-            corpus.warn_if_unspaced()
-            words, pairs, scores = _score_pairs(
-                corpus, limits, check_workers(self.n_jobs, self.verbose)
-            )
+    def _fit_stream(self, X: Any) -> Iterator[list[str]]:
+        """Fit, and then yield the joined documents without holding them all."""
+        with self._fitting(), TokenStore(self._read(X, fitting=True)) as store:
+            self._learn(store)
+            yield from self._join_all(store.chunks())
+
+    def _learn(self, store: TokenStore) -> None:
+        if not store.word_counts.n_documents:
+            raise ValueError("X holds no documents; pass at least one.")
+        store.warn_if_unspaced()
+        options = VocabularyOptions(self.min_count, stop_words=check_stop_words(self))
+        workers = check_workers(self.n_jobs, self.verbose)
+        words, pairs, scores = _score_pairs(store, options, workers)
         keep = scores >= self.threshold
         used, pairs = np.unique(pairs[keep], return_inverse=True)
         pairs, scores = pairs.reshape(-1, 2).astype(np.int64), scores[keep]
@@ -168,12 +176,9 @@ class PhraseJoiner(Transformer):
         for i in np.argsort(-scores, kind="stable").tolist():
             self.phrases_.setdefault(self._joined[i], float(scores[i]))
 
-    def _join_all(self, chunks: Iterable[Chunk], X: Any) -> TokenLists:
-        output = TokenLists()
+    def _join_all(self, chunks: Iterable[Chunk]) -> Iterator[list[str]]:
         for chunk in chunks:
-            output.extend(token_lists(self._join(chunk) if self._joined else chunk))
-        output.row_labels = row_labels_of(X)
-        return output
+            yield from token_lists(self._join(chunk) if self._joined else chunk)
 
     def _join(self, chunk: Chunk) -> Chunk:
         other, words = len(self._numbers), chunk.words()
@@ -190,25 +195,14 @@ class PhraseJoiner(Transformer):
 
 
 def _score_pairs(
-    corpus: TokenStore, limits: VocabularyOptions, workers: Workers
+    store: TokenStore, options: VocabularyOptions, workers: Workers
 ) -> tuple[list[str], Array, Array]:
     """Give the terms, the frequent adjacent pairs in order, and their scores."""
-    terms = limits.select(corpus.word_counts).terms
-    numbers = look_up(corpus.word_counts.words, columns_of(terms.words))
-    table = count_pairs(
-        corpus.blocks(numbers),
-        pair_work(terms, _NEXT_TOKEN),
-        len(terms.words),
-        _NEXT_TOKEN,
-        workers,
-        dtype=np.float64,
-    )
-    entries = np.flatnonzero(table.data >= limits.min_count)
-    first = np.searchsorted(table.indptr, entries, side="right") - 1
-    second, together = table.indices[entries], table.data[entries]
+    terms = options.select(store.word_counts).terms
+    first, second, together = adjacent_pairs(store, terms, options.min_count, workers)
     # With P = count / n, PMI + log P(ab) = log(count(ab)^2 / (count(a) count(b))).
     overlap = np.log(together**2 / terms.counts[first] / terms.counts[second])
-    scores = 1 + overlap / np.log(corpus.word_counts.counts.sum() / together)
+    scores = 1 + overlap / np.log(store.word_counts.counts.sum() / together)
     return list(terms.words), np.column_stack([first, second]), scores
 
 

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._corpus_counts import CorpusCounts
 from ._counting.sample import choose
 from ._embedding.document_axes import BREADTH, focus
+from ._embedding.islands import lookalikes
 from ._embedding.pmi import Weighting, plain_margins
 from ._embedding.pooling import POOLINGS, Pooling, PoolingModel, sublinear, term_weights
 from ._embedding.spelling import add_spelling
@@ -29,10 +30,13 @@ from ._runtime.checks import (
 )
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
-from ._text.documents import forget_columns
+from ._text.containers import forget_columns
 from ._text.vocabulary import WordCounts
 from ._word_vectors import WordVectors
 
+# Any real corpus has a few words that only ever stand alone. Up to this share of the
+# terms and of the tokens, their zero vectors need no warning.
+_NEGLIGIBLE = 0.005
 _FOLLOW = (
     "The embedder must directly follow a CooccurrenceVectorizer, or `window` has no "
     "effect. Pass the vectorizer's output as it is, or its counts_; or set "
@@ -366,10 +370,16 @@ class PMISVDEmbedder(PoolingStep):
         if rank:
             documents = sublinear(evidence.documents, term_weights(terms)["focused"])
             focused = focus(unit_rows(wide, out=wide), rank, documents, workers)
-        if rank and self.subword_weight and evidence.spelt:
-            weight = float(self.subword_weight)
-            add_spelling(terms.words, terms.counts, [vectors, focused], weight, workers)
-            unit_rows(vectors, out=vectors)
+            tables = [vectors, focused]
+            lost = ~(vectors.any(axis=1) & focused.any(axis=1))
+            if self.subword_weight and evidence.spelt:
+                weight = float(self.subword_weight)
+                add_spelling(terms.words, terms.counts, tables, weight, workers)
+                unit_rows(vectors, out=vectors)
+            vectors[lost] = focused[lost] = 0
+            lost |= lookalikes(evidence.table, len(evidence.context_counts), tables)
+            vectors[lost] = focused[lost] = 0
+            _warn_if_lost(terms, lost)
         if rank < self.n_components:
             return np.pad(vectors, padding), np.pad(focused, padding)
         return vectors, focused
@@ -405,3 +415,15 @@ def _short_rank(k: int, rank: int, evidence: _Evidence) -> str:
         f"{evidence.table.n_rows} terms and {len(evidence.context_counts)} contexts), "
         "so the vectors are padded with zeros. Use more text or fewer components."
     )
+
+
+def _warn_if_lost(terms: WordCounts, lost: Array) -> None:
+    lost = lost & (terms.counts > 0)
+    if max(lost.mean(), terms.counts[lost].sum() / terms.counts.sum()) > _NEGLIGIBLE:
+        warnings.warn(
+            f"{lost.sum():,} of {len(lost):,} terms, such as "
+            f"{terms.words[lost.argmax()]!r}, have zero vectors, because they share no "
+            "context with the terms that the components describe. Raise n_components, "
+            "or use PMIVectorizer, which also tells terms apart by their spelling.",
+            stacklevel=4,
+        )

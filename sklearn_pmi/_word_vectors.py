@@ -11,10 +11,10 @@ import numpy as np
 
 from ._embedding.alignment import find_rotation, rotate
 from ._io.archive import load_archive, save_archive
-from ._io.vector_files import format_of, read_vectors, write_vectors
+from ._io.vector_files import DECODING_ERRORS, format_of, read_vectors, write_vectors
 from ._linalg.csr import read_only
 from ._linalg.dense import lengths, unit_rows
-from ._runtime.checks import check_integer
+from ._runtime.checks import check_choice, check_integer
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
 from ._text.documents import as_text
@@ -260,6 +260,7 @@ class WordVectors:
         *,
         limit: int | None = None,
         encoding: str = "utf-8",
+        errors: str = "strict",
     ) -> "WordVectors":
         """Read a file of ours, or one in word2vec, GloVe or fastText ``.vec`` format.
 
@@ -274,15 +275,19 @@ class WordVectors:
             Read only the first so many words.
         encoding : str, default="utf-8"
             The encoding of the words, in formats other than ours.
+        errors : {"strict", "replace", "ignore", "backslashreplace"}, default="strict"
+            What becomes of bytes that are not in that encoding, as in ``bytes.decode``.
+            word2vec cuts long words short, even within a character.
 
         Returns
         -------
         WordVectors
         """
         check_integer("limit", limit, 1, None)
+        check_choice("errors", errors, DECODING_ERRORS)
         format = format_of(path, format)
         if format != "npz":
-            return cls(*read_vectors(path, format, limit, encoding))
+            return cls(*read_vectors(path, format, limit, encoding, errors))
 
         def build(fields: dict[str, Any]) -> "WordVectors":
             words, vectors, counts = (

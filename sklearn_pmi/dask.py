@@ -4,12 +4,14 @@ The work runs on the current ``dask.distributed.Client``, or on Dask's default
 scheduler if there is none. Each task uses one thread.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ._cooccurrence_vectorizer import CooccurrenceVectorizer
@@ -25,7 +27,8 @@ from ._linalg.csr import CSRArrays, offsets, stack
 from ._runtime.extras import import_extra
 from ._runtime.threads import Workers, bands
 from ._runtime.types import Array
-from ._text.documents import Document, as_document, forget_columns
+from ._text.containers import forget_columns
+from ._text.documents import Document, as_document
 from ._text.tokenize import batches, warn_if_unspaced
 from ._text.vocabulary import (
     Selection,
@@ -37,9 +40,12 @@ from ._text.vocabulary import (
 __all__ = ["fit", "transform"]
 
 _dask = import_extra("dask", "dask")
+_PRINTED_LIST = re.compile(
+    r"""[\[({](['"].*['"],?|[-\d., \n]*|.*None.*)[\])}]""", re.DOTALL
+)
 _FAN_IN = 8  # parts that one task adds up
 _BLOCK_ENTRIES = 2**24  # of a block of rows, by the estimate that comes before counting
-_MIN_BLOCKS = 4
+_MIN_BLOCKS = 4  # so that even a small table is summed by several workers
 _PARTITION_SIZE = 2**26  # characters, where we do the partitioning
 
 
@@ -92,6 +98,8 @@ def transform(pipeline: Any, documents: Any) -> Any:
     arrays = import_extra("dask.array", "dask")
     check_is_fitted(pipeline)
     partitions, model = _partitions(documents), drop_counts(pipeline)
+    while isinstance(model, FrozenEstimator):  # which would hide the parameters
+        model = model.estimator
     sample = model.transform([""])
     if sparse.issparse(sample) or isinstance(sample, list):
         raise ValueError(
@@ -99,7 +107,8 @@ def transform(pipeline: Any, documents: Any) -> Any:
             "PMISVDEmbedder()."
         )
     one_thread = {name: 1 for name in model.get_params() if name.endswith("n_jobs")}
-    shared, empty = _share(model.set_params(**one_thread)), np.asarray(sample)[:0]
+    model.set_params(**one_thread)
+    shared, empty = _share(model), np.asarray(sample)[:0]
     chunks = [_dask.delayed(_transform)(part, shared, empty) for part in partitions]
     return arrays.concatenate(
         [arrays.from_delayed(c, (np.nan, empty.shape[1]), meta=empty) for c in chunks]
@@ -177,7 +186,14 @@ def _partitions(documents: Any) -> list[Any]:
             f"documents must be a Dask bag or Series, not {type(documents).__name__}; "
             "select the text column, or use dask.bag.from_sequence."
         )
+    if not hasattr(documents, "ndim"):
+        # A bag's partition may be a generator, which cannot go between workers.
+        documents = documents.map_partitions(_as_list)
     return list(documents.to_delayed())
+
+
+def _as_list(partition: Any) -> list[Any]:
+    return list(partition)
 
 
 def _reduce(function: Callable[..., Any], parts: Sequence[Any], *args: Any) -> Any:
@@ -188,6 +204,14 @@ def _reduce(function: Callable[..., Any], parts: Sequence[Any], *args: Any) -> A
 
 
 def _documents(partition: Any) -> Iterator[Any]:
+    if getattr(partition, "dtype", None) == "string":
+        first = list(partition.dropna().head(100))
+        if all(map(_PRINTED_LIST.fullmatch, first)) and any(len(x) > 4 for x in first):
+            raise ValueError(
+                f"Dask has turned lists of tokens into strings, such as "
+                f"{max(first, key=len)[:60]}. Make the Series under dask.config.set("
+                "{'dataframe.convert-string': False}), or use a bag."
+            )
     return map(as_document, partition)
 
 
@@ -214,5 +238,5 @@ def _count(
 
 
 def _transform(partition: Any, model: _Shared, empty: Array) -> Array:
-    documents = list(partition)
+    documents = list(_documents(partition))
     return np.asarray(model.value.transform(documents)) if documents else empty

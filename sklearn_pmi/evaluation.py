@@ -189,10 +189,21 @@ def _records(path: FilePath, encoding: str) -> Iterator[tuple[int, list[str]]]:
     lines = [(n, line) for n, line in numbered_lines(path, encoding) if line.strip()]
     holding = {s: sum(s in line for _, line in lines) for s in "\t;,"}
     separator = next((s for s in holding if 2 * holding[s] >= len(lines)), " ")
-    for number, line in lines:
-        text = " ".join(line.split()) if separator == " " else line.strip()
-        cells = next(csv.reader([text], delimiter=separator), [])
-        fields = [cell.strip() for cell in cells if cell.strip()]
+    texts = [" ".join(x.split()) if separator == " " else x for _, x in lines]
+    rows = [
+        [cell.strip() for cell in next(csv.reader([text], delimiter=separator), [])]
+        for text in texts
+    ]
+    patterns = Counter(tuple(map(bool, cells)) for cells in rows if any(cells))
+    usual = max(patterns, key=lambda p: (patterns[p], sum(p)), default=())
+    for (number, _), cells in zip(lines, rows, strict=True):
+        # An empty cell is padding, unless the other rows have a value in its place.
+        needed = usual if len(cells) == len(usual) else [False] * len(cells)
+        fields = [
+            cell for cell, need in zip(cells, needed, strict=True) if cell or need
+        ]
+        while fields and not fields[-1]:
+            fields.pop()
         if fields and not fields[0].startswith("#"):
             yield number, fields
 
@@ -217,7 +228,7 @@ def _read_pairs(path: FilePath, encoding: str) -> Iterator[tuple[str, str, float
 def _layout(fields: list[str]) -> tuple[int, int, int] | None:
     """Find two words, and the first number after them or else the last before."""
     numbers = [i for i, cell in enumerate(fields) if _RATING.fullmatch(cell)]
-    words = [i for i in range(len(fields)) if i not in numbers]
+    words = [i for i, cell in enumerate(fields) if cell and i not in numbers]
     if 2 in numbers:
         return 0, 1, 2
     if len(words) < 2 or not numbers:

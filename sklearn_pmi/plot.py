@@ -9,6 +9,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from sklearn.manifold import smacof
+from sklearn.metrics.pairwise import cosine_distances
 from sklearn.utils.validation import check_is_fitted
 
 from ._corpus_counts import CorpusCounts
@@ -17,6 +19,7 @@ from ._runtime.checks import check_integer
 from ._runtime.extras import import_extra
 from ._runtime.types import Array
 from ._text.documents import as_text
+from ._text.escape import printable
 from ._word_vectors import UnknownWordError, WordVectors
 
 __all__ = ["pmi_heatmap", "spectrum", "word_map"]
@@ -57,7 +60,7 @@ def word_map(vectors: WordVectors, words: Any, *, topn: int = 5, ax: Any = None)
     ax.margins(0.15)
     labels = [
         ax.annotate(
-            word,
+            printable(word),
             point,
             xytext=(0, 0),
             textcoords="offset points",
@@ -145,9 +148,9 @@ def pmi_heatmap(counts: CorpusCounts, words: Any, *, ax: Any = None) -> Any:
     reach = np.abs(np.nan_to_num(values)).max() or 1
     ax.set_facecolor("0.8")
     image = ax.imshow(values, cmap="RdBu_r", vmin=-reach, vmax=reach)
-    ticks = range(len(chosen))
-    ax.set_xticks(ticks, chosen, rotation=45, ha="right", **_AS_TYPED)
-    ax.set_yticks(ticks, chosen, **_AS_TYPED)
+    ticks, labels = range(len(chosen)), list(map(printable, chosen))
+    ax.set_xticks(ticks, labels, rotation=45, ha="right", **_AS_TYPED)
+    ax.set_yticks(ticks, labels, **_AS_TYPED)
     ax.figure.colorbar(image, ax=ax, label="PMI (grey: no pair counted)")
     return ax
 
@@ -170,13 +173,11 @@ def _as_words(words: Any) -> list[str]:
 def _lay_out(vectors: Array) -> Array:
     """Start from the principal components, and refine by stress majorisation."""
     left, values, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
-    points: Array = np.pad(left * values, [(0, 0), (0, 2)])[:, :2]
-    wanted = 1 - vectors @ vectors.T
-    for _ in range(100):
-        actual = np.linalg.norm(points[:, None] - points, axis=2)
-        pull = np.divide(wanted, actual, np.zeros_like(actual), where=actual > 1e-9)
-        points = (pull.sum(axis=1)[:, None] * points - pull @ points) / len(points)
-    return points
+    start: Array = np.pad(left * values, [(0, 0), (0, 2)])[:, :2]
+    distances = cosine_distances(vectors)
+    if distances.max() < 1e-6:  # one word, or words that are all alike
+        return start
+    return np.asarray(smacof(distances, init=start, n_init=1, max_iter=100)[0])
 
 
 def _spread(ax: Any, labels: list[Any], points: Array) -> None:

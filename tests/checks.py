@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import tracemalloc
 
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -36,3 +37,11 @@ def our_names(value):
     Reader(io.BytesIO(pickle.dumps(value))).load()
     assert names
     return names
+
+
+def peak_of(function, *args):
+    tracemalloc.start()
+    function(*args)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak

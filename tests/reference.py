@@ -1,30 +1,89 @@
 """The method in slow, plain code, and the corpora that it is tried on."""
 
+import functools
 import math
+import re
 import unicodedata
 from collections import Counter
 
 import numpy as np
 
+_ELIDED = """c d j l m n s t qu jusqu lorsqu puisqu quoiqu quelqu v un all dall dell
+nell sull coll quell quest bell sant senz tutt anch com cos dov ch gl quand mezz"""
+ELIDED = _ELIDED.split()
+UNSPACED = [
+    *[(0xE00, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x1950, 0x19DF)],
+    *[(0x1A20, 0x1AAF), (0x3005, 0x3006), (0x3040, 0x312F), (0x31F0, 0x31FF)],
+    *[(0x3400, 0xA4CF), (0xF900, 0xFAFF), (0xFF66, 0xFF9D), (0x20000, 0x3FFFF)],
+]
 
-def tokenize(text, lowercase=True):
-    def starts(character):
-        return character == "_" or unicodedata.category(character)[0] in "LN"
 
-    def is_mark(character):
-        return unicodedata.category(character)[0] == "M"
+@functools.cache
+def role(character, rules):
+    """Name a character's role by a letter, so that a pattern can find the tokens."""
+    category, name = unicodedata.category(character), unicodedata.name(character, "")
+    special = {"'": "'\u2019", "j": "\u200c\u200d", "_": "\xad\u2060", "D": "_"}
+    if rules > 1:
+        special["'"] += "\u2018\uff07"
+        special["_"] += "\u0640\u034f"
+        special |= {"·": "\xb7\u0387\u055a\u055b\u055c\u055e\u055f\u05f3\u05f4\u2027"}
+        special |= {'"': '"', "m": "\uff9e\uff9f", " ": "\u200b"}
+    for kind, members in special.items():
+        if character in members:
+            return kind
+    if rules > 1 and (category == "Cf" or "VARIATION SELECTOR" in name):
+        return "_"
+    if rules > 1 and category == "Pc":
+        return "D"
+    if category[0] == "L" and any(a <= ord(character) <= b for a, b in UNSPACED):
+        return "U"
+    return {"L": "L", "N": "D", "M": "m", "P": "$", "S": "$"}.get(category[0], " ")
 
-    tokens, token = [], ""
-    for character, following in zip(text + " ", text[1:] + "  ", strict=False):
-        joins = (character in "'\u2019\u200c\u200d" and starts(following)) or (
-            character in "\u200c\u200d" and is_mark(following)
+
+def tokenize(text, lowercase=True, rules=2, cjk=False, symbols=False):
+    roles = "".join(role(character, rules) for character in text) + " "
+    letters = "LD" if cjk else "LDU"
+
+    def stays(start, i):
+        if roles[i] == "'":
+            vowel = re.match("[aehiouyAEHIOUY0-9\xc0-\u017f]", text[i + 1 : i + 2])
+            elided = text[start:i].isascii() and text[start:i].lower() in ELIDED
+            return roles[i + 1] in letters and not (rules > 1 and vowel and elided)
+        if roles[i] == '"':
+            return re.fullmatch('[\u05d0-\u05ea]"[\u05d0-\u05ea]', text[i - 1 : i + 2])
+        if roles[i] == "·":
+            return roles[start:i].rstrip("mj_")[-1] == "L" == roles[i + 1]
+        return roles[i] in letters + "mj_"
+
+    spans, start, previous = [], 0, None
+    while start < len(text):
+        stop, is_split = start + 1, cjk and roles[start] == "U"
+        while (is_split and roles[stop] in "mj_") or (
+            roles[start] in letters and stays(start, stop)
+        ):
+            stop += 1
+        if is_split and previous is not None:
+            spans.append((previous, stop))
+        if roles[start] in "LDU" or (symbols and roles[start] in "'·\"$"):
+            spans.append((start, stop))
+        previous, start = start if is_split else None, stop
+
+    def spell(start, stop):
+        word = "".join(
+            "'" if roles[i] == "'" else text[i]
+            for i in range(start, stop)
+            if roles[i] not in "j_"
+            or (roles[i] == "j" and i + 1 < stop and roles[i + 1] in "LDUm")
         )
-        if starts(character) or (token and (is_mark(character) or joins)):
-            token += character.replace("\u2019", "'")
-        elif token and character not in "\xad\u2060\u200c\u200d":
-            tokens.append(token.lower() if lowercase else token)
-            token = ""
-    return [unicodedata.normalize("NFC", token) for token in tokens]
+        if rules == 1:
+            return unicodedata.normalize("NFC", word.lower() if lowercase else word)
+        word = re.sub("[A-Z]", lambda m: m[0].lower(), word) if lowercase else word
+        word = unicodedata.normalize("NFKC", word)
+        word = word.lower().replace("i\u0307", "i") if lowercase else word
+        word = re.sub("[ \u0640]", "", unicodedata.normalize("NFKC", word))
+        return word.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+
+    return [spell(*span) for span in spans]
 
 
 def terms_of(documents, min_count=1):

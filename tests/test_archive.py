@@ -39,7 +39,9 @@ def test_counts_of_version_1_open_and_add_to_new_ones():
         counts.cooccurrence.toarray(), [[1, 2, 1], [2, 0, 0.5], [1, 0.5, 0]]
     )
     new = ["the cat the dog", "the dog"]
-    assert_same_counts(counts + uncut(new, window=2), uncut([new[0], *new], window=2))
+    with pytest.warns(UserWarning, match="tokenised differently"):
+        total = counts + uncut(new, window=2)
+    assert_same_counts(total, uncut([new[0], *new], window=2))
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -95,3 +97,28 @@ def test_altered_counts_are_refused_or_safe_to_use(tmp_path_factory, data, value
     except ValueError:
         return
     assert np.isfinite(PMISVDEmbedder(2).fit(counts + counts).components_).all()
+
+
+def test_no_flipped_bit_gives_other_numbers(tmp_path):
+    vectors = WordVectors(list("abc"), np.arange(6000).reshape(3, -1), counts=[3, 2, 1])
+    vectors.save(path := tmp_path / "v.npz")
+    sound = path.read_bytes()
+    start = sound.index(b"vectors.npy")
+    for place in [
+        *range(start - 30, start + 130),
+        *range(len(sound) - 200, len(sound)),
+    ]:
+        damaged = bytearray(sound)
+        damaged[place] ^= 1 << place % 8
+        path.write_bytes(damaged)
+        try:
+            assert_array_equal(WordVectors.load(path).vectors, vectors.vectors)
+        except ValueError as error:
+            assert "damaged" in str(error)  # noqa: PT017
+
+
+def test_a_lack_of_memory_is_not_called_damage(tmp_path, monkeypatch):
+    WordVectors(["a"], [[1]]).save(path := tmp_path / "v.npz")
+    monkeypatch.setattr(np, "load", lambda *_, **__: np.empty(2**60, np.uint8))
+    with pytest.raises(MemoryError):
+        WordVectors.load(path)

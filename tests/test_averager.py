@@ -97,3 +97,45 @@ def test_sif_leaves_a_document_along_the_common_direction_at_zero():
     vectors = {"a": [0.3, 0.4, 0], "b": [0, 0, 0.01]}
     averager = DocumentAverager(vectors=vectors, pooling="sif").fit(["a", "b"])
     assert_allclose(np.abs(averager.transform(["a", "b"])), [[0, 0, 0], [0, 0, 1]])
+
+
+@pytest.mark.parametrize("pooling", ["focused", "idf", "mean", "sif"])
+def test_a_document_is_the_sum_of_its_term_vectors(model, texts, pooling):
+    model[1].set_params(pooling=pooling)
+    three = make_pipeline(
+        CooccurrenceVectorizer(),
+        PMISVDEmbedder(8, pooling=None),
+        DocumentAverager(pooling=pooling),
+    )
+    for pipeline in (model.fit(texts), three.fit(texts)):
+        total = pipeline[-1].term_vectors_[["t0w0", "t1w1", "any1"]].sum(axis=0)
+        found = pipeline.transform(["t0w0 t1w1 any1"])[0]
+        assert_allclose(found, reference.unit(total), atol=1e-5)
+    assert not hasattr(three[1], "term_vectors_")
+    with pytest.raises(ValueError, match="pooling='max'"):
+        _ = model[1].set_params(pooling="max").term_vectors_
+
+
+def test_an_embedder_that_was_refitted_alone_is_refused(texts):
+    model = make_pipeline(
+        CooccurrenceVectorizer(), PMISVDEmbedder(8, pooling=None), DocumentAverager()
+    )
+    expected = model.fit_transform(texts)
+    model[1].fit(model[0].counts_)
+    assert_array_equal(model.transform(texts), expected)
+    model[1].set_params(pmi="raw").fit(model[0].counts_)
+    with pytest.raises(ValueError, match="Fit this step again"):
+        model.transform(texts)
+
+
+def test_inferring_without_vectors_warns():
+    with pytest.warns(UserWarning, match="PMIVectorizer"):
+        DocumentAverager(unknown="infer").fit(np.eye(2))
+
+
+def test_a_token_takes_the_vector_of_another_spelling_only_if_it_has_none():
+    vectors = {"Lisbon": [1, 0], "Bath": [1, 0], "bath": [0, 1], "oﬃce": [0, 1]}
+    found = DocumentAverager(vectors=vectors).fit_transform(
+        ["Lisbon", "Bath", "office"]
+    )
+    assert_array_equal(found, [[1, 0], [0, 1], [0, 1]])

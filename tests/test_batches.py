@@ -92,3 +92,9 @@ def test_limits_that_drop_every_context_raise():
     counts = CooccurrenceVectorizer(max_contexts=1).fit(["the cat the dog"]).counts_
     with pytest.raises(ValueError, match="drop every context"):
         CooccurrenceVectorizer.from_counts(counts, stop_words=["the"])
+
+
+def test_a_batch_shares_those_before_it_and_copies_none():
+    vectorizer = CooccurrenceVectorizer().partial_fit(["a b"])
+    before = vectorizer._state.batches.waiting
+    assert vectorizer.partial_fit(["b c"])._state.batches.waiting.earlier is before

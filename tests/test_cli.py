@@ -2,12 +2,20 @@ import io
 import json
 import subprocess
 import sys
+import warnings
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.pipeline import make_pipeline
 
-from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder, WordVectors
+from sklearn_pmi import (
+    CooccurrenceVectorizer,
+    PhraseJoiner,
+    PMISVDEmbedder,
+    WordVectors,
+)
 from sklearn_pmi._cli import main
 
 
@@ -101,7 +109,7 @@ def test_plot_writes_a_picture(run):
         ("train corpus.txt -o corpus.txt", "an input too"),
         ("train corpus.txt -o w.npz --min-count 9999", "min_count=9999"),
         ("train corpus.txt -o w.npz --encoding nope", "unknown encoding"),
-        ("train . -o w.npz", "Is a directory"),
+        ("train corpus.txt -o w.npz --stop-words liste.txt", "No such file"),
         ("similar v.npz t0w00", "Did you mean 't0w0'"),
         ("similar v.npz qqq --infer", "spelt like"),
         ("similar corpus.txt cat", "corpus.txt, line"),
@@ -135,3 +143,41 @@ def test_the_projectors_second_file_never_replaces_the_corpus(run):
 def test_no_pairs_come_with_a_reason(run):
     status, out, err = run("pairs corpus.txt --min-pair-count 99999")
     assert (status, out, "lower --min-pair-count" in err) == (0, "", True)
+
+
+def test_stop_words_come_from_a_file_and_only_english_is_built_in(run):
+    Path("liste.txt").write_bytes(b"\xef\xbb\xbfany1\r\n\r\nAny2\r\n")
+    run("train corpus.txt -o w.npz --stop-words liste.txt --n-components 4")
+    assert set(WordVectors.load("v.npz")) - set(WordVectors.load("w.npz")) == {
+        "any1",
+        "any2",
+    }
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        assert "Only English" in run("pairs corpus.txt --stop-words german")[2]
+
+
+def test_phrases_and_baskets_equal_the_library(run, texts):
+    flags = "--phrases --phrase-min-count 2 --phrase-threshold 0.2 --n-components 4"
+    run(f"train corpus.txt -o w.npz {flags}")
+    joiner = PhraseJoiner(min_count=2, threshold=0.2)
+    model = make_pipeline(joiner, CooccurrenceVectorizer(), PMISVDEmbedder(4)).fit(
+        texts
+    )
+    assert joiner.phrases_
+    assert_array_equal(WordVectors.load("w.npz").vectors, model[2].components_.T)
+
+    Path("b.csv").write_text("\n".join(text.replace(" ", ",") for text in texts))
+    assert run("train b.csv --baskets -o b.npz")[::2] == (0, "")
+    embedder = PMISVDEmbedder(
+        130, context="row", singular_value_power=0.5, subword_weight=0
+    )
+    make_pipeline(CooccurrenceVectorizer(), embedder).fit(texts)
+    assert_array_equal(WordVectors.load("b.npz").vectors, embedder.components_.T)
+
+
+def test_control_characters_in_words_are_escaped(run):
+    WordVectors(["a", "b\x1b[0m\t\n"], [[1, 0], [1, 1]]).save("odd.npz")
+    assert run("similar odd.npz a")[1] == "b\\x1b[0m\\t\\n\t0.707\n"
+    run("plot odd.npz a -o map.svg")
+    assert ElementTree.parse("map.svg").getroot().tag.endswith("svg")

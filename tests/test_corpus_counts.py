@@ -66,3 +66,40 @@ def test_counts_cannot_be_changed(texts):
     ):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 0
+
+
+@pytest.mark.parametrize(
+    "settings", [{"lowercase": False}, {"token_pattern": r"\S+"}, {"tokenizer": "cjk"}]
+)
+def test_counts_carry_their_settings_also_in_a_file(settings, tmp_path):
+    texts = ["The B-52 北京", "the B-52"]
+    original = CooccurrenceVectorizer(**settings).fit(texts)
+    original.counts_.save(tmp_path / "c.npz")
+    again = CooccurrenceVectorizer.from_counts(CorpusCounts.load(tmp_path / "c.npz"))
+    assert again.get_params() == original.get_params()
+    assert not (again.transform(texts) != original.transform(texts)).nnz
+    with pytest.warns(UserWarning, match=next(iter(settings))):
+        _ = original.counts_ + uncut(texts)
+
+
+def test_a_function_that_made_the_counts_is_asked_for_again(tmp_path):
+    uncut(["a-b c"], tokenizer=str.split).save(tmp_path / "c.npz")
+    counts = CorpusCounts.load(tmp_path / "c.npz")
+    with pytest.warns(UserWarning, match="tokenizer="):
+        CooccurrenceVectorizer.from_counts(counts)
+    vectorizer = CooccurrenceVectorizer.from_counts(counts, tokenizer=str.split)
+    assert vectorizer.transform(["a-b"]).sum() == 1
+
+
+def test_a_long_document_is_thinned_in_the_sample():
+    sample = uncut(["a b c " * 10_000, "d"], window=1)._documents
+    assert sorted(sample.terms.to_scipy(4).sum(axis=1)) == [1, 10_000]
+
+
+def test_no_room_for_the_tokens_names_the_setting(monkeypatch):
+    def refuse(*_):
+        raise OSError(27, "File too large")
+
+    monkeypatch.setattr("tempfile.SpooledTemporaryFile.write", refuse)
+    with pytest.raises(OSError, match="TMPDIR"):
+        uncut(["a b"])

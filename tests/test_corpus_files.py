@@ -1,11 +1,15 @@
 import bz2
+import csv
 import gzip
+import io
 import json
 import lzma
 
+import pandas as pd
 import pytest
 
-from sklearn_pmi._io.corpus_files import read_corpus
+from sklearn_pmi._io.corpus_files import CorpusReader, is_blank
+from sklearn_pmi._io.tables import read_cells
 
 DOCUMENTS = ["the cat", "NA", "null", "naïve dog"]
 LINES = "\n".join(DOCUMENTS) + "\n"
@@ -20,10 +24,12 @@ KINDS = [
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="c.csv", column=None, field=None, encoding="utf-8"):
+    def read(content, name="c.csv", column=None, field=None, **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_corpus([str(path)], column, field, encoding))
+        names = [[] if x is None else x.split("+") for x in (column, field)]
+        documents = CorpusReader(*names, **options).read([str(path)])
+        return [document for document in documents if not is_blank(document)]
 
     return read
 
@@ -79,7 +85,7 @@ def test_a_large_or_broken_cell_is_one_document(read):
 
 def test_only_line_ends_part_documents(read):
     assert read("a\u2028b\x0cc\n", "c.txt") == ["a\u2028b\x0cc"]
-    records = '{"text": "a\u2028b"}\n{"text": null}\n{}\n{"Text": ["A", 7]}\n'
+    records = '{"text": "a\u2028b"}\n{"text": null}\n{"Text": ["A", 7]}\n'
     assert read(records, "c.jsonl", field="text") == ["a\u2028b", ["A", "7"]]
 
 
@@ -118,3 +124,89 @@ def test_a_header_under_a_row_as_wide_is_named_in_a_warning(read):
 def test_a_column_of_another_kind_of_file_names_the_kind(read, name, message):
     with pytest.raises(ValueError, match=message):
         read(b"\xff", name, column="text")
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_stray_quotes_lose_no_row(read, delimiter):
+    content = 'id,text\n1,"wide\n2,b\n3,a nail of 12"\n4,d\n'.replace(",", delimiter)
+    with pytest.raises(ValueError, match=r"lines 2 to 4.*--quoting none"):
+        read(content, column="text")
+    found = read(content, column="text", quoting="none")
+    assert found == ['"wide', "b", 'a nail of 12"', "d"]
+    assert len(read(content, column="text", quoting="csv")) == 2
+
+
+def test_an_open_quote_is_not_followed_to_the_end_of_the_file():
+    lines = enumerate(["id\ttext\n", '1\t"a\n', *["2\tb\n"] * 9999], 1)
+    assert next(read_cells("c.tsv", lines, ["text"], True, "auto")) == ['"a']
+    assert next(lines)[0] < 300
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_what_the_csv_module_writes_is_read_back(read, delimiter):
+    texts = ["Dear all,\nwell, yes", 'a "b"\n\nc', "one\ntwo; three", "x\ty"]
+    file, limit = io.StringIO(), csv.field_size_limit()
+    rows = [["id", "Rating\n(1-5)", "text"], *([i, 5, x] for i, x in enumerate(texts))]
+    csv.writer(file, delimiter=delimiter).writerows(rows)
+    assert read(file.getvalue(), column="text") == texts
+    assert read(file.getvalue(), column="rating (1-5)+text") == [
+        f"5\n{x}" for x in texts
+    ]
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+def test_a_table_with_no_header_is_read_by_number(read, delimiter):
+    content = TABLE.partition("\n")[2].replace(",", delimiter)
+    assert read(content, column="2", header=False) == DOCUMENTS
+    for number in "12":
+        with pytest.raises(ValueError, match="--no-header"):
+            read(content, column=number)
+    with pytest.raises(ValueError, match="no --column 4"):
+        read(content, column="4", header=False)
+
+
+def test_records_that_lack_the_text_are_counted(read):
+    with pytest.warns(UserWarning, match="99 of 100 records"):
+        read("id,text\n1,a\n" + "2\n" * 99, column="text")
+    with pytest.warns(UserWarning, match="99 of 100 records"):
+        read('{"text": "a"}\n' + "{}\n" * 99, "c.jsonl", field="text")
+
+
+def test_json_arrays_and_parquet_are_read(read):
+    records = [{"id": 1, "text": text} for text in DOCUMENTS]
+    assert read(json.dumps(records, indent=1), "c.json", field="text") == DOCUMENTS
+    content = pd.DataFrame(records).to_parquet()
+    assert read(content, "c.parquet", column="Text") == DOCUMENTS
+    with pytest.raises(ValueError, match=r"one of \['id', 'text'\]"):
+        read(content, "c.parquet")
+
+
+def test_a_folder_has_a_document_for_each_file(tmp_path):
+    (tmp_path / "b").mkdir()
+    for name in ["c.txt", "b/z.txt", "a.md", ".DS_Store"]:
+        (tmp_path / name).write_bytes(f"{name}\nmore".encode())
+    found = list(CorpusReader().read([str(tmp_path)]))
+    assert found == ["a.md\nmore", "b/z.txt\nmore", "c.txt\nmore"]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        (b"", "texts.tar.gz", "Unpack"),
+        (LINES.replace("ï", "i").encode("utf-16-le"), "c.txt", "--encoding utf-16"),
+        ("кот и пёс\n".encode("utf-16-be"), "c.txt", "--encoding utf-16"),
+        (b"some more words on a line\r\n" * 700 + b"\xff\n", "c.txt", "line 701"),
+    ],
+)
+def test_what_is_not_plain_text_is_named(read, content, name, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, name)
+
+
+@pytest.mark.parametrize("delimiter", [",", ", ", ";", "\t"])
+def test_a_basket_is_a_line_of_items(read, delimiter):
+    content = "whole milk\nwhole milk,tea,,\r\n\nrice,tea\n".replace(",", delimiter)
+    expected = [["whole milk"], ["whole milk", "tea"], ["rice", "tea"]]
+    assert read(content, baskets=True) == expected
+    assert read("1 2 3\n4\n", "b.dat", baskets=True) == [["1", "2", "3"], ["4"]]

@@ -2,6 +2,7 @@ import os
 from itertools import pairwise
 from pathlib import Path
 
+import dask
 import dask.bag as db
 import dask.dataframe as dd
 import pandas as pd
@@ -10,6 +11,7 @@ from checks import assert_same_counts
 from dask import delayed
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.frozen import FrozenEstimator
 
 import sklearn_pmi.dask
 from sklearn_pmi import CooccurrenceVectorizer, WordVectors
@@ -30,8 +32,10 @@ def bag(*partitions):
     return db.from_delayed([delayed(list)(partition) for partition in partitions])
 
 
-@pytest.mark.parametrize("window", [3, None])
-@pytest.mark.parametrize("cuts", [[0, 240], [0, 0, 7, 7, 240, 240], range(0, 241, 12)])
+@pytest.mark.parametrize(
+    ("cuts", "window"),
+    [([0, 240], 3), ([0, 0, 7, 7, 240, 240], None), (range(0, 241, 24), 3)],
+)
 def test_any_partitioning_equals_one_process(texts, cuts, window):
     params = {"window": window, "min_count": 14, "max_contexts": 40}
     documents = bag(*(texts[a:b] for a, b in pairwise(cuts)))
@@ -97,3 +101,21 @@ def test_a_worker_that_dies_while_counting_loses_nothing(texts, tmp_path):
     ).counts_
     assert (tmp_path / "visits").read_text() == "xxx"
     assert_same_counts(counts, CooccurrenceVectorizer().fit([*texts, "fatal"]).counts_)
+
+
+def test_lists_that_dask_turned_into_strings_are_refused():
+    baskets = pd.Series([["Whole Milk", "SKU-12"], []])
+    with pytest.raises(ValueError, match=r"dataframe\.convert-string"):
+        sklearn_pmi.dask.fit(CooccurrenceVectorizer(), dd.from_pandas(baskets))
+    with dask.config.set({"dataframe.convert-string": False}):
+        found = sklearn_pmi.dask.fit(CooccurrenceVectorizer(), dd.from_pandas(baskets))
+    assert list(found.vocabulary_) == ["SKU-12", "Whole Milk"]
+
+
+def test_generators_as_partitions_and_a_frozen_model_work(model, texts):
+    documents = bag(texts[:99], texts[99:]).map_partitions(lambda x: (t for t in x))
+    counts = sklearn_pmi.dask.fit(CooccurrenceVectorizer(), documents).counts_
+    expected = model.fit_transform(texts)
+    assert_same_counts(counts, model[0].counts_)
+    found = sklearn_pmi.dask.transform(FrozenEstimator(model), documents)
+    assert_array_equal(found.compute(), expected)

@@ -3,11 +3,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
+from checks import peak_of
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from sklearn_pmi import CooccurrenceVectorizer
+from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
 
 TEXTS = ["the cat the dog", "a dog", "the end"]
 TERMS = ["the", "dog", "a", "cat", "end"]
@@ -142,3 +144,73 @@ def test_tables_that_are_hardly_ids_name_the_right_way():
         count(np.eye(3))
     with pytest.raises(ValueError, match=r"contains NaN.*as lists"):
         count(pd.DataFrame([[1, 2], [3, None]]))
+
+
+BIG = [2**60 + 1, 2**60 + 2, None]
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        pl.Series([BIG]),
+        pl.DataFrame({"a": [BIG]}),
+        pa.array([BIG]),
+        pa.chunked_array([[BIG]]),
+        pa.table({"a": [BIG]}),
+        list(pa.array([BIG])),
+        pd.Series(pd.arrays.ArrowExtensionArray(pa.array([BIG]))),
+        pd.DataFrame({0: BIG[:1], 1: np.array(BIG[1:2], np.uint64)}),
+    ],
+)
+def test_large_ids_stay_exact_beside_nulls_and_other_types(X):
+    assert count(X)[0] == list(map(str, BIG[:2]))
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: pa.table({"a": x})])
+def test_a_null_in_a_dictionary_column_is_a_zero_row(wrap):
+    column = pa.chunked_array([pa.array(["a", None, "b"]).dictionary_encode()])
+    assert count(wrap(column)) == (["a", "b"], [[1, 0], [0, 0], [0, 1]])
+
+
+def test_one_long_text_does_not_pad_the_others():
+    column = pl.Series(["a b"] * 10_000 + ["c " * 5000])
+    assert peak_of(CooccurrenceVectorizer().fit, column) < 40e6  # padded: 400 MB
+
+
+def test_a_sparse_table_stays_sparse():
+    matrix = sparse.random(20_000, 500, 0.004, random_state=0, data_rvs=np.ones)
+    table = pd.DataFrame.sparse.from_spmatrix(matrix.astype(int))
+    assert peak_of(PMISVDEmbedder(2, context="row").fit, table) < 40e6  # dense: 80 MB
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ([pd.DataFrame({"text": TEXTS})], "chunksize"),
+        ([{"id": 1, "body": "the otter"}], r"x\['body'\]"),
+        ([Path("a.txt")], "read_text"),
+        ([[["the", "cat"], ["a", "dog"]]], "Flatten"),
+        ([object()], "attribute"),
+        (pl.LazyFrame({"text": TEXTS}), "collect"),
+    ],
+)
+def test_each_wrong_type_gets_its_own_advice(X, message):
+    with pytest.raises(TypeError, match=message):
+        CooccurrenceVectorizer().fit(X)
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ([["the otter eats fish"], ["a tram runs late"]], "sentences"),
+        (np.array([[1.5, 2], [3, 4]]), "not whole"),
+        (
+            pd.DataFrame({"user": [1, 2], "item": [5, 6]}),
+            r"groupby\('user'\)\['item'\]",
+        ),
+    ],
+)
+def test_what_is_probably_not_meant_as_tokens_warns(X, message):
+    with pytest.warns(UserWarning, match=message):
+        CooccurrenceVectorizer().fit(X)
+    CooccurrenceVectorizer().fit([["whole milk"], ["whole milk", "brown bread"]])

@@ -1,10 +1,12 @@
 import pickle
+import warnings
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 import reference
+from checks import peak_of
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
@@ -217,3 +219,47 @@ def test_a_pickle_holds_the_word_vectors_once(model, texts):
 def test_text_that_starts_with_a_gap_is_sent_to_the_vectorizer():
     with pytest.raises(ValueError, match="output of a CooccurrenceVectorizer"):
         PMISVDEmbedder().fit(pd.Series([None, "the cat"]))
+
+
+def baskets(n, size, most):
+    times = np.random.default_rng(n).integers(1, most + 1, n)
+    groups = [[f"item{i}_{j}" for j in range(size)] for i in range(n)]
+    return [group for group, m in zip(groups, times, strict=True) for _ in range(m)]
+
+
+PLACES = ["new york", "san jose", "new jersey", "san diego", "paris", "london", "tokyo"]
+
+
+@pytest.mark.parametrize("context", ["window", "row"])
+@pytest.mark.parametrize(
+    ("documents", "k", "unrelated"),
+    [
+        (PLACES * 20, 2, ["paris", "london", "tokyo", "york", "jose"]),
+        *(
+            (baskets(n, size, most), k, [f"item{i}_0" for i in range(n)])
+            for n, size, most, k in [(200, 3, 1, 20), (200, 2, 9, 20), (30, 4, 3, 3)]
+        ),
+    ],
+)
+def test_unrelated_terms_never_look_identical(documents, k, unrelated, context):
+    model = make_pipeline(CooccurrenceVectorizer(), PMISVDEmbedder(k, context=context))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model.fit(documents)
+    for rows in (model.transform(unrelated), model[1].word_vectors_[unrelated]):
+        assert np.triu(rows @ rows.T, 1).max() < 0.999
+        assert rows.any(axis=1).all() or any(
+            "n_components" in str(w.message) for w in caught
+        )
+
+
+def test_padding_makes_no_square_table_of_its_width():
+    X = CooccurrenceVectorizer().fit_transform(PLACES[:4])
+    with pytest.warns(UserWarning, match="above the rank"):
+        assert peak_of(PMISVDEmbedder(5000).fit, X) < 5e6
+
+
+def test_a_lack_of_memory_names_the_settings(model, texts, monkeypatch):
+    monkeypatch.setattr("sklearn_pmi._pmi_svd_embedder.focus", lambda *_: bytes(2**60))
+    with pytest.raises(MemoryError, match="smaller n_components"):
+        model.fit(texts)

@@ -84,3 +84,9 @@ def test_a_bad_file_is_named(tmp_path, score, content, message):
     (tmp_path / "file").write_text(content)
     with pytest.raises(ValueError, match=message):
         score(ARC, tmp_path / "file")
+
+
+def test_an_empty_rating_does_not_take_the_next_column(tmp_path):
+    (path := tmp_path / "r.csv").write_text("a,b,1,0.5\na,c,,0.7\nb,c,3,0.1\n")
+    with pytest.raises(ValueError, match="line 2"):
+        score_similarity(WordVectors(["a", "b", "c"], np.eye(3)), path)

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
-from sklearn_pmi._embedding import spelling
-from sklearn_pmi._linalg.csr import CSRArrays
 from sklearn_pmi._linalg.product import strip
+from sklearn_pmi._linalg.ridge import Ridge
+from sklearn_pmi._text.key_table import KeyTable
 from sklearn_pmi._text.pieces import find_pieces
 
 RNG = np.random.default_rng(0)
@@ -39,27 +39,41 @@ def test_pieces_equal_naive_code():
             holders.setdefault(piece, set()).add(i)
         for n in range(3, len(word) + 1):
             holders.setdefault(("prefix", word[:n]), set()).add(i)
-    found = [
-        np.flatnonzero(row).tolist() for row in find_pieces(words).holders.toarray()
-    ]
+    keys, by_word = find_pieces(words, prefixes=True)
+    table = by_word.to_scipy(len(keys)).toarray()
+    assert table.max() == 1
+    found = [np.flatnonzero(column).tolist() for column in table.T]
     assert sorted(found) == sorted(map(sorted, holders.values()))
 
 
-def test_the_regression_converges_to_the_weighted_ridge_solution(monkeypatch):
-    monkeypatch.setattr(spelling, "_STEPS", 60)
-    holders, is_prefix = spelling._shared_pieces(WORDS[:80])
+def test_korean_words_share_syllables():
+    _, by_word = find_pieces(["영화가", "영화를", "abc"], syllables=True)
+    held = by_word.to_scipy(30).toarray()
+    # Two syllables, two pairs and one triple, counting the mark at the start.
+    assert (held @ held.T).tolist() == [[10, 5, 0], [5, 10, 0], [0, 0, 5]]
+
+
+def test_keys_are_numbered_as_a_dict_would():
+    keys = np.random.default_rng(0).integers(0, 3000, 9000).astype(
+        np.uint64
+    ) << np.uint64(40)
+    table, numbers = KeyTable(), {}
+    expected = [numbers.setdefault(key, len(numbers)) for key in keys.tolist()]
+    assert table.add(keys).tolist() == table.find(keys).tolist() == expected
+    assert table.keys().tolist() == list(numbers)
+    assert table.find(np.ones(1, np.uint64)).tolist() == [len(numbers)]
+
+
+def test_the_regression_converges_to_the_weighted_ridge_solution():
+    keys, by_word = find_pieces(WORDS[:80])
     rng = np.random.default_rng(0)
     targets, trust = rng.standard_normal((80, 16)), rng.uniform(0.5, 2, 80)
-    trust /= trust.mean()
-    held = holders.T.toarray()
-    X = held * np.where(is_prefix, 2, 1) / np.sqrt(held.sum(axis=1, keepdims=True))
-    centred = targets - np.average(targets, axis=0, weights=trust)
-    normal = X.T * trust @ X + spelling._RIDGE * np.eye(X.shape[1])
-    ridge = spelling._Ridge(
-        CSRArrays.of(holders.T.tocsr()), is_prefix, trust.astype(np.float32)
+    X = by_word.to_scipy(len(keys)).toarray()
+    expected = np.linalg.solve(
+        X.T * trust @ X + 2 * np.eye(len(keys)), X.T * trust @ targets
     )
-    expected = X @ np.linalg.solve(normal, X.T * trust @ centred)
-    assert_allclose(ridge.fit_predict(strip(targets)), expected, atol=1e-3)
+    found = Ridge(by_word, len(keys), trust, 2).fit(strip(targets), 60)
+    assert_allclose(found, expected, atol=1e-3)
 
 
 def test_spelling_draws_the_forms_of_a_word_together():
@@ -84,8 +98,3 @@ def test_spelling_draws_the_forms_of_a_word_together():
 def test_spelling_is_off_where_it_means_nothing(names):
     with_spelling, without = vectors_of(names), vectors_of(names, subword_weight=0)
     assert_allclose(with_spelling.vectors, without.vectors, atol=1e-6)
-
-
-def test_more_words_than_a_key_can_number_are_refused():
-    with pytest.raises(ValueError, match=r"at most 67,108,864 words.*subword_weight=0"):
-        find_pieces(range(2**26 + 1))

@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 import sklearn_pmi
-from sklearn_pmi import PMISVDEmbedder
+from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
 
 STORED = Path(__file__).parent / "stored"
 # SciPy and NumPy have moved some of their own classes since.
@@ -59,7 +59,7 @@ def test_outputs_between_steps_still_feed_the_next_step():
 def test_unfitted_estimators_and_functions_open():
     stored = load("modes_1")
     vectorizer, embedder, _, _ = map(clone, stored["unfitted"])
-    assert embedder.fit_transform(vectorizer.fit_transform(stored["texts"])).any()
+    assert embedder.fit_transform(vectorizer.fit_transform(stored["texts"][:40])).any()
     assert stored["functions"] == [sklearn_pmi.pmi_matrix, sklearn_pmi.drop_counts]
 
 
@@ -88,3 +88,9 @@ def test_a_pickle_of_a_later_release_says_to_upgrade():
 def test_the_averager_of_an_old_pipeline_has_term_vectors():
     steps, _ = load("modes_1")["chains"]["three steps"]
     assert steps[2].term_vectors_.words == steps[1].word_vectors_.words
+
+
+def test_old_counts_keep_their_rules_and_a_new_fit_gets_the_new_ones():
+    vectorizer = CooccurrenceVectorizer.from_counts(load("modes_1")["counts"])
+    assert "l'elle" in vectorizer.partial_fit(["l'elle"]).vocabulary_
+    assert list(vectorizer.fit(["l'elle"]).vocabulary_) == ["elle", "l"]

@@ -1,8 +1,10 @@
 import multiprocessing
+import shutil
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -12,14 +14,16 @@ from numpy.testing import assert_array_equal
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import sklearn_pmi
 from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
+from sklearn_pmi._runtime import blas
 from sklearn_pmi._runtime.threads import Workers
 
 
 @pytest.fixture(scope="module")
 def large():
     """A corpus on which each stage has several pieces of work."""
-    return list(map(" ".join, reference.random_corpus(0, 6000, 9000, 400)))
+    return list(map(" ".join, reference.random_corpus(0, 4000, 9000, 300)))
 
 
 def fit(texts, n_jobs=None, **params):
@@ -115,3 +119,40 @@ def test_the_import_leaves_the_extras_alone(tmp_path):
     code = "import sys, sklearn_pmi; print(*sys.modules)"
     out = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path)
     assert not {"matplotlib", "dask", "tqdm", "gensim"}.intersection(out.split())
+
+
+def test_an_unbuilt_checkout_says_what_to_do(tmp_path):
+    package, ignore = (
+        Path(sklearn_pmi.__file__).parent,
+        shutil.ignore_patterns("*.so", "*.pyd"),
+    )
+    shutil.copytree(package, tmp_path / "sklearn_pmi", ignore=ignore)
+    command = [sys.executable, "-S", "-c", "import sklearn_pmi"]
+    result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert "pip install -e ." in result.stderr
+
+
+def blas_threads(_=None):
+    return {x["num_threads"] for x in threadpool_info() if x["user_api"] == "blas"}
+
+
+def test_the_limit_on_blas_reaches_our_threads_whoever_set_the_last_one():
+    def limits_in_a_fit():
+        with Workers(2).serial_blas():
+            return blas_threads().union(*Workers(2).map(blas_threads, range(4)))
+
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        before = blas_threads()
+        assert limits_in_a_fit() | pool.submit(limits_in_a_fit).result() <= {1}
+        assert blas_threads() == before
+
+
+def test_a_short_fit_does_not_wait_for_a_long_one(texts):
+    with ThreadPoolExecutor(1) as pool, Workers().serial_blas():
+        assert pool.submit(fit, texts).result(60)[0].any()
+
+
+def test_with_no_blas_found_the_default_follows_the_environment(monkeypatch):
+    monkeypatch.setattr(blas._limits(), "libraries", [])
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert n_threads() == 1

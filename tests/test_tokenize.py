@@ -1,5 +1,6 @@
 import unicodedata
 
+import numpy as np
 import pytest
 import reference
 from hypothesis import given
@@ -10,6 +11,7 @@ from sklearn_pmi._runtime.threads import Workers
 from sklearn_pmi._text.tokenize import Tokenizer, token_lists
 
 TRICKY = "aZ9_ '’\u200c\u200d\xad\u2060\u0301\u093f\0\ud800\udfffİßΣé\xa0𝐀-"
+TRICKY += 'lLd·‘"אב中文ก\u0e31\u0e33\u0640\u200f\ufe0fﬁﷺｶﾞ+😀\x7f'
 ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from(TRICKY))
 
 
@@ -30,7 +32,15 @@ def split(texts, **options):
         ("می\u200cخواهم", ["می\u200cخواهم"]),
         ("می\u200c\u200cخواهم\u200c", ["می\u200cخواهم"]),
         ("র\u200d্যাব", ["র\u200d্যাব"]),
-        ("İstanbul", ["i\u0307stanbul"]),
+        ("İnek inek I\u0307NEK", ["inek"] * 3),
+        ("ofﬁce ＯＦＦＩＣＥ 𝐎ffice", ["office"] * 3),
+        ("ｶﾞｽ ทำ", ["ガス", "ทำ"]),
+        ("كتـــاب ـــ كت\u200fاب \u202bكتاب\u202c", ["كتاب"] * 3),
+        ("col·legi coŀlegi 3·4 a.b:c", ["col·legi"] * 2 + list("34abc")),
+        ('צה"ל a"b 约翰·史密斯', ['צה"ל', "a", "b", "约翰", "史密斯"]),
+        ("L'usine d’usine qu'elle", ["l", "usine", "d", "usine", "qu", "elle"]),
+        ("dell'anno l'école", ["dell", "anno", "l", "école"]),
+        ("ma'am o'clock Dell's c'mon", ["ma'am", "o'clock", "dell's", "c'mon"]),
         ("a\xa0b\tc\u2028d\u3000e\0f\u200bg", list("abcdefg")),
         ("co\xadoperate \ufeffsnake_case", ["cooperate", "snake_case"]),
         ("", []),
@@ -40,10 +50,41 @@ def test_text_is_split_as_people_would(text, tokens):
     assert split([text]) == [tokens]
 
 
-@given(st.lists(ANY_TEXT, max_size=5), st.booleans())
-def test_the_native_tokeniser_equals_plain_python(texts, lowercase):
-    expected = [reference.tokenize(text, lowercase) for text in texts]
-    assert split(texts, lowercase=lowercase) == expected
+MODES = [(1, False, False), (2, False, False), (2, True, False), (2, True, True)]
+
+
+@given(st.lists(ANY_TEXT, max_size=5), st.booleans(), st.sampled_from(MODES))
+def test_the_native_tokeniser_equals_plain_python(texts, lowercase, mode):
+    rules, cjk, symbols = mode
+    expected = [reference.tokenize(text, lowercase, *mode) for text in texts]
+    options = {"rules": rules, "tokenizer": "cjk" if cjk else None, "symbols": symbols}
+    assert split(texts, lowercase=lowercase, **options) == expected
+    assert all(token for tokens in expected for token in tokens)
+
+
+@pytest.mark.parametrize(("rules", "cjk", "symbols"), MODES)
+def test_dense_mixtures_of_tricky_characters_equal_plain_python(rules, cjk, symbols):
+    rng = np.random.default_rng(0)
+    texts = [
+        "".join(TRICKY[i] for i in row)
+        for row in rng.integers(len(TRICKY), size=(3000, 12))
+    ]
+    found = split(texts, rules=rules, tokenizer="cjk" if cjk else None, symbols=symbols)
+    assert found == [reference.tokenize(x, True, rules, cjk, symbols) for x in texts]
+
+
+@pytest.mark.parametrize("pattern", [None, r"\S+"])
+def test_cjk_gives_characters_and_pairs(pattern):
+    found = split(
+        ["北京大 iPhone手机 한국어 กิน"], tokenizer="cjk", token_pattern=pattern
+    )
+    assert " ".join(found[0]) == "北 北京 京 京大 大 iphone 手 手机 机 한국어 กิ กิน น"
+
+
+def test_english_stop_words_take_their_contractions_along():
+    vectorizer = CooccurrenceVectorizer(stop_words="english")
+    vectorizer.fit(["It's cold and I'm hungry, don't won’t they've"])
+    assert list(vectorizer.vocabulary_) == ["cold", "hungry"]
 
 
 def test_every_character_has_the_same_role_in_both():
@@ -53,7 +94,7 @@ def test_every_character_has_the_same_role_in_both():
 
 def test_many_and_long_words_are_told_apart():
     words = [f"prefix_{i}" for i in range(20_000)] + ["x" * n for n in range(1, 40)]
-    words += ["𝐚" * 50_000]
+    words += ["𠀀" * 50_000]
     assert split([" ".join(words * 2)]) == [words * 2]
 
 

@@ -225,3 +225,23 @@ def test_a_pickle_is_named_and_not_opened(tmp_path, name):
     (tmp_path / name).write_bytes(pickle.dumps({"cat": [1.0]}))
     with pytest.raises(ValueError, match=r"pickle.*save_word2vec_format"):
         WordVectors.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("key", ["", " ", "c\r", "\rc", "a\rb"])
+def test_odd_keys_that_gensim_writes_are_read(tmp_path, key):
+    (path := tmp_path / "v.txt").write_bytes(f"2 2\n{key} 1 2\nb 3 4\n".encode())
+    found = WordVectors.load(path)
+    assert (found.words, found.vectors.tolist()) == ([key, "b"], [[1, 2], [3, 4]])
+
+
+def test_a_key_cut_within_a_character_loads_as_the_error_says(tmp_path):
+    (path := tmp_path / "v.txt").write_bytes("é 1\n".encode() + b"a\xc3 2\n")
+    with pytest.raises(ValueError, match="errors='replace'"):
+        WordVectors.load(path)
+    assert WordVectors.load(path, errors="replace").words == ["é", "a\ufffd"]
+
+
+def test_no_label_of_the_projector_looks_blank(tmp_path):
+    WordVectors(["\xa0", "\u3000", "a\x1b", "b"], np.eye(4)).save(tmp_path / "v.tsv")
+    labels = (tmp_path / "v_metadata.tsv").read_text("utf-8").split()
+    assert labels == [r"\xa0", r"\u3000", r"a\x1b", "b"]

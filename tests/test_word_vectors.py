@@ -95,3 +95,16 @@ def test_infer_gives_a_known_word_its_own_and_a_strange_one_zero():
 def test_unsound_vectors_are_refused(words, table, message):
     with pytest.raises((ValueError, TypeError), match=message):
         WordVectors(words, table)
+
+
+def test_words_is_a_list_that_cannot_change():
+    words = WordVectors(["b", "a"], np.eye(2)).words
+    assert (words, words + ["c"], words[::-1]) == (["b", "a"], list("bac"), ["a", "b"])  # noqa: RUF005
+    for change in (words.sort, words.pop, lambda: words.__setitem__(0, "c")):
+        with pytest.raises(TypeError, match="cannot be changed"):
+            change()
+
+
+def test_the_rule_for_integers_is_in_the_error():
+    with pytest.raises(KeyError, match="a vector as floats"):
+        WordVectors([1, 2], np.eye(2)).most_similar(np.array([1, 2, 3]))

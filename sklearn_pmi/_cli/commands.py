@@ -5,23 +5,24 @@ docstring is its help. A module that only one needs is imported there, to start 
 """
 
 import math
-import sys
 import warnings
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
-from .._io.corpus_files import read_corpus
-from .._io.files import check_writable, writing
+from .._io.files import writing
 from .._io.vector_files import format_of, labels_path
 from .._pmi_svd_embedder import PMISVDEmbedder
 from .._runtime.checks import check_integer
 from .._runtime.extras import import_extra
-from .._text.documents import Document
+from .._text.escape import printable
 from .._text.tokenize import Tokenizer
 from .._word_vectors import WordVectors
+from .inputs import check_output, configure, documents_to_count
+
+_BASKET_COMPONENTS = 300  # at most; otherwise there is one for each item
 
 Report: TypeAlias = tuple[Any, Iterable[str]]
 
@@ -39,17 +40,28 @@ def train(options: Namespace) -> Report:
     if format_of(options.output, options.format) == "projector":
         outputs.append(str(labels_path(options.output)))
     for output in outputs:
-        _check_output(output, options.corpus)
-    embedder = _configure(PMISVDEmbedder(), options)
+        check_output(output, options.corpus)
+    embedder = configure(PMISVDEmbedder(), options)
+    if options.n_components is None:  # for baskets, until the items are known
+        embedder.n_components = _BASKET_COMPONENTS
     embedder._options()  # a bad flag should not wait for the counting
-    vectorizer = _configure(CooccurrenceVectorizer(), options)
-    if options.scheduler:
+    vectorizer = configure(CooccurrenceVectorizer(), options)
+    documents = documents_to_count(options, vectorizer)
+    if options.baskets:
+        if options.scheduler:
+            raise ValueError("--baskets runs on one machine; leave out --scheduler.")
+        # The baskets themselves are the contexts, so hardly a pair need be counted.
+        X = vectorizer.set_params(window=1).fit_transform(documents)
+        if options.n_components is None:
+            embedder.n_components = min(*X.shape, _BASKET_COMPONENTS)
+    elif options.scheduler:
         from ..dask import _fit_stream
 
-        _fit_stream(vectorizer, _documents(options), options.scheduler)
+        _fit_stream(vectorizer, documents, options.scheduler)
+        X = vectorizer.counts_
     else:
-        vectorizer.fit(_documents(options))
-    vectors = embedder.fit(vectorizer.counts_).word_vectors_
+        X = vectorizer.fit(documents).counts_
+    vectors = embedder.fit(X).word_vectors_
     vectors.save(options.output, options.format)
     result = {
         "documents": vectorizer.counts_.n_documents,
@@ -81,7 +93,8 @@ def analogy(options: Namespace) -> Report:
 def pairs(options: Namespace) -> Report:
     """List the pairs of words with the highest PMI in text files."""
     check_integer("--topn", options.topn, 0)
-    vectorizer = _configure(CooccurrenceVectorizer(), options).fit(_documents(options))
+    vectorizer = configure(CooccurrenceVectorizer(), options)
+    vectorizer.fit(documents_to_count(options, vectorizer))
     found = vectorizer.counts_.top_pairs(options.topn, options.min_pair_count)
     if options.topn and not found:
         warnings.warn(
@@ -89,7 +102,7 @@ def pairs(options: Namespace) -> Report:
         )
     return (
         [{"words": [a, b], "pmi": pmi} for a, b, pmi in found],
-        [f"{a}\t{b}\t{pmi:.3f}" for a, b, pmi in found],
+        [f"{printable(a)}\t{printable(b)}\t{pmi:.3f}" for a, b, pmi in found],
     )
 
 
@@ -129,7 +142,7 @@ def plot(options: Namespace) -> Report:
     figure = import_extra("matplotlib.figure", "plot").Figure(
         (8, 6), layout="constrained"
     )
-    _check_output(options.output, [options.vectors])
+    check_output(options.output, [options.vectors])
     kind = Path(options.output).suffix.lower().lstrip(".")
     if kind not in figure.canvas.get_supported_filetypes():
         raise ValueError(f"Cannot draw {options.output}; name it .png, .svg or .pdf.")
@@ -141,28 +154,13 @@ def plot(options: Namespace) -> Report:
     return {"output": options.output}, [f"Wrote {options.output}"]
 
 
-def _configure(estimator: Any, options: Namespace) -> Any:
-    flags = vars(options) | {"verbose": sys.stderr.isatty() and not options.quiet}
-    names = estimator.get_params().keys() & flags.keys()
-    return estimator.set_params(**{name: flags[name] for name in names})
-
-
-def _documents(options: Namespace) -> Iterator[Document]:
-    for path in options.corpus:
-        if path != "-":
-            Path(path).stat()  # a misspelt last file should not wait for the others
-    return read_corpus(options.corpus, options.column, options.field, options.encoding)
-
-
-def _check_output(output: str, inputs: list[str]) -> None:
-    check_writable(output)
-    if any(Path(output).resolve() == Path(path).resolve() for path in inputs):
-        raise ValueError(f"{output} is an input too; choose another name for -o.")
-
-
 def _load(options: Namespace) -> WordVectors:
     return WordVectors.load(
-        options.vectors, options.format, limit=options.limit, encoding=options.encoding
+        options.vectors,
+        options.format,
+        limit=options.limit,
+        encoding=options.encoding,
+        errors=options.errors,
     )
 
 
@@ -178,7 +176,7 @@ def _spelt(words: list[str], vectors: WordVectors) -> list[str]:
 def _inferred(word: str, vectors: WordVectors) -> Any:
     if word in vectors:
         return word
-    if not (vector := vectors.infer(word.lower())).any():
+    if not (vector := vectors.infer(Tokenizer().fold(word))).any():
         raise ValueError(f"{word!r} is unknown, and is spelt like no known word.")
     return vector
 
@@ -186,7 +184,7 @@ def _inferred(word: str, vectors: WordVectors) -> Any:
 def _neighbours(found: list[tuple[str, float]]) -> Report:
     return (
         [{"word": word, "similarity": cosine} for word, cosine in found],
-        [f"{word}\t{cosine:.3f}" for word, cosine in found],
+        [f"{printable(word)}\t{cosine:.3f}" for word, cosine in found],
     )
 
 
@@ -201,4 +199,6 @@ def _score_line(title: str, row: dict[str, Any]) -> str:
         for name in ("spearman", "pearson", "accuracy")
         if name in row
     ]
-    return "\t".join([title, *figures, f"scored {row['n_scored']} of {row['n_total']}"])
+    return "\t".join(
+        [printable(title), *figures, f"scored {row['n_scored']} of {row['n_total']}"]
+    )

@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from .sample import Sample, choose
 # bytes a token and spares reading and tokenising the text a second time.
 BLOCK_SIZE = 2**25
 _MOST_CANDIDATES = 2**17  # for the sample, before those that have lost are let go
+_LONGEST_SAMPLED = 10_000  # tokens of one document that the sample takes
 _LONGEST = 2 * 10**9  # tokens of a document: positions within a block have 32 bits
 
 
@@ -31,6 +34,7 @@ class TokenStore:
     def __init__(self, chunks: Iterable[Chunk]) -> None:
         self._ids = tempfile.SpooledTemporaryFile(4 * BLOCK_SIZE)  # noqa: SIM115
         self._blocks: list[int] = []  # their sizes
+        self._chunk_starts = [0]
         self._numbers: dict[str, int] = {}
         self._forms = tokenize_kernel.Forms()
         self._form_numbers = np.zeros(0, np.int32)  # of the word that each form spells
@@ -46,7 +50,8 @@ class TokenStore:
             for chunk in chunks:
                 self._append(chunk)
         except BaseException:
-            self._ids.close()
+            with suppress(OSError):  # closing tries the failed write again
+                self._ids.close()
             raise
         counts, document_counts = self._totals[: len(self._numbers), :2].T
         self.word_counts = WordCounts(
@@ -69,14 +74,33 @@ class TokenStore:
         """Yield token arrays for the kernels, with word i written as numbers[i]."""
         start = 0
         for size in self._blocks:
-            pieces = [(start + s.start, s.stop - s.start) for s in spans(size, 2**15)]
-            yield self._read(pieces, numbers)
+            yield self._block(start, size, numbers)
             start += size
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Yield the documents again, in the chunks in which they came."""
+        words = self.word_counts.words
+        for start, stop in pairwise(self._chunk_starts):
+            ids = self._read(start, stop - start)
+            # The last cell is that of END, and takes no number.
+            is_used = np.zeros(len(words) + 1, bool)
+            is_used[ids] = True
+            local = np.empty_like(ids)
+            kernel.renumber(ids, np.cumsum(is_used, dtype=np.int32) - 1, local)
+            yield Chunk(
+                local, [words[i] for i in np.flatnonzero(is_used[:-1]).tolist()]
+            )
 
     def sample(self, numbers: Array, n_terms: int, workers: Workers) -> Sample:
         keys, lengths, starts = self._choose().T
-        pieces = list(zip(starts.tolist(), (lengths + 1).tolist(), strict=True))
-        tokens = self._read(pieces, numbers)
+        parts = [np.full(1, END, np.int32)]
+        for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
+            # A long document gives evenly spaced tokens, counted back from its END.
+            step = -(-length // _LONGEST_SAMPLED)
+            parts.append(self._read(start, length + 1)[length % step :: step].copy())
+        tokens = np.concatenate(parts)
+        del parts
+        kernel.renumber(tokens, numbers, tokens)
         return Sample(keys, lengths, count_documents(tokens, n_terms, workers))
 
     def _append(self, chunk: Chunk) -> None:
@@ -91,13 +115,23 @@ class TokenStore:
         )
         self._n_documents += len(documents)
 
-        documents[:, 2] += sum(self._blocks)
+        documents[:, 2] += self._chunk_starts[-1]
         self._candidates.append(documents)
         self._n_candidates += len(documents)
         if self._n_candidates > _MOST_CANDIDATES:
             self._candidates = [self._choose()]
             self._n_candidates = len(self._candidates[0])
-        self._ids.write(ids.data)
+        try:
+            self._ids.write(ids.data)
+            self._ids.flush()
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"The tokens of this corpus do not fit in {tempfile.gettempdir()} "
+                f"({error.strerror}). Set TMPDIR to a folder with room for 4 bytes a "
+                "token.",
+            ) from error
+        self._chunk_starts.append(self._chunk_starts[-1] + len(ids))
         if not self._blocks or self._blocks[-1] + len(ids) > BLOCK_SIZE:
             self._blocks.append(0)
         self._blocks[-1] += len(ids)
@@ -124,13 +158,32 @@ class TokenStore:
         candidates = np.concatenate(self._candidates)
         return np.asarray(candidates[choose(candidates[:, 0], candidates[:, 1])])
 
-    def _read(self, pieces: list[tuple[int, int]], numbers: Array) -> Array:
-        """Lay (position, size) pieces end to end, after a first END."""
-        tokens = np.empty(1 + sum(size for _, size in pieces), np.int32)
-        tokens[0], start = END, 1
-        for position, size in pieces:
-            self._ids.seek(4 * position)
-            ids = np.frombuffer(self._ids.read(4 * size), np.int32)
-            kernel.renumber(ids, numbers, tokens[start : start + size])
-            start += size
+    def _block(self, start: int, size: int, numbers: Array) -> Array:
+        tokens = np.empty(1 + size, np.int32)
+        tokens[0] = END
+        for part in spans(size, 2**15):  # which stays in cache
+            ids = self._read(start + part.start, part.stop - part.start)
+            kernel.renumber(ids, numbers, tokens[1:][part])
         return tokens
+
+    def _read(self, start: int, size: int) -> Array:
+        self._ids.seek(4 * start)
+        return np.frombuffer(self._ids.read(4 * size), np.int32)
+
+
+def with_repeats(store: TokenStore, numbers: Array, workers: Workers) -> WordCounts:
+    """Count the words as if stored document i came as often as i is in `numbers`."""
+    once, extra = store.word_counts, np.bincount(numbers) - 1
+    if not extra.any():
+        return once
+    n_words, start = len(once.words), 0
+    counts, document_counts = once.counts.copy(), once.document_counts.copy()
+    for tokens in store.blocks(np.arange(n_words, dtype=np.int32)):
+        sizes = np.diff(np.flatnonzero(tokens == END))
+        times, start = extra[start : start + len(sizes)], start + len(sizes)
+        repeated = tokens[np.append(True, np.repeat(times > 0, sizes))]
+        table = count_documents(repeated, n_words, workers)
+        times = np.repeat(times[times > 0], np.diff(table.indptr))
+        counts += np.bincount(table.indices, times * table.data, n_words).astype(int)
+        document_counts += np.bincount(table.indices, times, n_words).astype(int)
+    return WordCounts(once.words, counts, document_counts, len(numbers))

@@ -12,6 +12,7 @@ from .._runtime.types import Array
 from .._text.vocabulary import (
     Selection,
     VocabularyOptions,
+    WordCounts,
     columns_of,
     look_up,
     merge_word_counts,
@@ -115,3 +116,16 @@ def _within(new: Selection, old: Selection, numbers: Array) -> Selection:
     return new._replace(
         n_contexts=n_contexts, min_count=max(new.min_count, old.min_count), is_cut=True
     )
+
+
+def adjacent_pairs(
+    store: TokenStore, terms: WordCounts, min_count: int, workers: Workers
+) -> tuple[Array, Array, Array]:
+    """Give the first term, the second and the count of frequent adjacent pairs."""
+    window = Window(1, "uniform", both_sides=False)
+    numbers = look_up(store.word_counts.words, columns_of(terms.words))
+    blocks, work = store.blocks(numbers), pair_work(terms, window)
+    table = count_pairs(blocks, work, len(work), window, workers, dtype=np.float64)
+    entries = np.flatnonzero(table.data >= min_count)
+    first = np.searchsorted(table.indptr, entries, side="right") - 1
+    return first, table.indices[entries], table.data[entries]

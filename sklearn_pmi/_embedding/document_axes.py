@@ -7,28 +7,35 @@ it gives, and keeps the directions along which real documents spread.
 
 import numpy as np
 
-from .._linalg.csr import CSRArrays
-from .._linalg.dense import descending_eigh, lengths, product, unit_rows
+from .._linalg.csr import CSRArrays, transpose
+from .._linalg.dense import descending_eigh, inner, lengths, product, unit_rows
 from .._linalg.product import multiply
-from .._runtime.threads import Workers, spans
+from .._runtime.threads import Workers
 from .._runtime.types import Array
 
 BREADTH = 3  # components to start from, for each that is kept
 _CONTEXT_WEIGHT = 0.7  # of the documents that hold a word, beside its own vector
 _PRIOR_DOCUMENTS = 3  # shrinks that part for a word that is in few documents
 _CENTRING = 0.8  # the share that is removed of the direction common to all documents
+_UNREACHED = 0.02  # of a unit vector
 
 
 def focus(wide: Array, k: int, documents: CSRArrays, workers: Workers) -> Array:
     """Give k components for each term, from longer vectors and weighted documents."""
     pooled = unit_rows(multiply(documents, wide, workers))
-    parts = workers.map(lambda i: pooled[i].T @ pooled[i], spans(len(pooled), 2048))
     # The slope orders the directions that too few documents leave undecided.
-    moments = sum(parts, np.diag(np.linspace(1e-3, 0, wide.shape[1])))
+    moments = inner(pooled, pooled, workers) + np.diag(
+        np.linspace(1e-3, 0, wide.shape[1])
+    )
     axes = descending_eigh(moments)[1][:, :k].astype(np.float32)
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(k)])
     vectors = product(wide, axes, workers)
-    _add_documents(vectors, documents, product(pooled, axes, workers), workers)
+    # What is left of a term that the axes miss is error, and the same for all of them.
+    reached = np.einsum("ij,ij->i", vectors, vectors) > _UNREACHED**2
+    pooled = product(pooled, axes, workers)
+    pooled[lengths(pooled) < _UNREACHED] = 0
+    _add_documents(vectors, documents, pooled, workers)
+    vectors[~reached] = 0
     # Nothing was centred, so the first axis is the one that all documents share.
     vectors[:, 0] *= 1 - _CENTRING
     return vectors
@@ -41,9 +48,10 @@ def _add_documents(
     if len(pooled) < 2:
         return
     pooled = unit_rows(pooled)
-    pooled -= pooled.mean(axis=0)
+    filled = pooled.any(axis=1, keepdims=True)
+    pooled -= filled * pooled.mean(axis=0)
     spread = np.sqrt(np.mean(lengths(pooled) ** 2))
-    holders = CSRArrays.of(documents.to_scipy(len(vectors)).T.tocsr())
+    holders = transpose(documents, len(vectors))
     n = np.diff(holders.indptr)
     shares = (
         _CONTEXT_WEIGHT / max(spread, 0.1) / np.sqrt(n * (n + _PRIOR_DOCUMENTS) + 1e-9)

@@ -66,10 +66,13 @@ class Weighting:
 
         def weigh(rows: slice) -> None:
             # A band stays in cache through its three passes.
-            scale = pmi_kernel.scale
-            scale(*table.band(rows), term_ratio[rows], context_ratio, out.data)
+            pmi_kernel.scale(
+                *table.band(rows), term_ratio[rows], context_ratio, out.data
+            )
             SCHEMES[self.pmi](out.data[out.indptr[rows.start] : out.indptr[rows.stop]])
-            scale(*out.band(rows), term_emphasis[rows], context_emphasis, out.data)
+            pmi_kernel.scale(
+                *out.band(rows), term_emphasis[rows], context_emphasis, out.data
+            )
 
         workers.run(weigh, bands(table.indptr, 2**19), "Weighting")
         return out

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._linalg.csr import CSRArrays
+from .._linalg.csr import CSRArrays, row_sums
 from .._linalg.dense import descending_eigh, lengths, unit_rows
 from .._linalg.product import multiply
 from .._runtime.checks import UnavailableError
@@ -160,10 +160,8 @@ def sublinear(counts: CSRArrays, weights: Array | None = None) -> CSRArrays:
 
 
 def _shares(counts: CSRArrays) -> CSRArrays:
-    sizes = np.diff(counts.indptr)
-    totals = np.add.reduceat(counts.data, counts.indptr[:-1][sizes > 0], dtype=float)
-    shares = counts.data / np.repeat(totals, sizes[sizes > 0])
-    return counts._replace(data=shares.astype(np.float32))
+    totals = np.repeat(row_sums(counts, counts.data), np.diff(counts.indptr))
+    return counts._replace(data=(counts.data / totals).astype(np.float32))
 
 
 def _maxima(counts: CSRArrays, vectors: Array, workers: Workers) -> Array:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from .._linalg.csr import CSRArrays
+from .._linalg.csr import CSRArrays, transpose
 from .._linalg.dense import descending_eigh
 from .._linalg.product import STRIP, gram, multiply, strip
 from .._runtime.memory import require_memory
@@ -77,7 +77,7 @@ def truncated_svd(
     )
     size, k = n_rows if flipped else width, min(k, n_rows, width)
     if flipped:
-        table = CSRArrays.of(table.to_scipy(width).T.tocsr())
+        table = transpose(table, width)
 
     if size <= 3 * k + 10 * STRIP:  # the basis would grow to the whole space
         values, vectors = _dense_eigenpairs(table, size, k + spare)

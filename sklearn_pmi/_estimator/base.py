@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from .._io.upgrade import STATE_VERSION, upgrade_state
 from .._runtime.checks import check_choice
+from .._runtime.memory import NoRoomError
 from .._runtime.types import Array
 from .._text.tokenize import RULES
 from .outputs import row_labels_of
@@ -111,6 +112,11 @@ class Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
             self._rules = RULES
         try:
             yield
-        except BaseException:
+        except BaseException as error:
             self.__dict__ = before
+            if isinstance(error, MemoryError) and not isinstance(error, NoRoomError):
+                raise NoRoomError(
+                    f"{type(self).__name__} ran out of memory. Set a smaller "
+                    "n_components, max_features or max_contexts, or a larger min_count."
+                ) from error
             raise

@@ -47,7 +47,10 @@ def read_counts(estimator: Any, X: Any, *, reset: bool) -> CSRArrays:
 def is_text(X: Any) -> bool:
     """Tell from the first cells if X is documents, where numbers were expected."""
     if hasattr(X, "__array__") and not sparse.issparse(X):
-        X = np.asarray(X).flat[:100].tolist()
+        # Only a corner, since a sparse pandas table would be made dense.
+        corner = X.iloc[(slice(100),) * X.ndim] if hasattr(X, "iloc") else X
+        corner = corner.head(100) if hasattr(corner, "head") else corner
+        X = np.asarray(corner).flat[:100].tolist()
     return isinstance(X, str | list | tuple) and any(
         isinstance(cell, str) for cell in X[:100]
     )

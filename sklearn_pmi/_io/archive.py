@@ -1,6 +1,7 @@
 """Our own file format: a NumPy archive with a JSON header. See docs/files.md."""
 
 import json
+import lzma
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -38,11 +39,15 @@ def load_archive(
 ) -> Loaded:
     """Read the fields and pass them to `build`, which raises if they are unsound."""
     problems = (ValueError, KeyError, TypeError, IndexError, AttributeError, EOFError)
-    unreadable = (OSError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error)
+    unreadable = (OSError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
     with open(path, "rb") as file:
         try:
             if not zipfile.is_zipfile(file):
                 raise ValueError("not a whole .npz archive")
+            # NumPy trusts an array's header, and may stop before the checksum.
+            with zipfile.ZipFile(file) as whole:
+                if name := whole.testzip():
+                    raise ValueError(f"{name} fails its checksum")
             file.seek(0)
             with np.load(file, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].tobytes())

@@ -1,182 +1,200 @@
-"""Documents from the files that the command takes: lines, CSV and JSON Lines."""
+"""Documents from the files that the command takes."""
 
-import csv
 import json
+import os
+import re
 import warnings
-from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeAlias
 
-from .._text.documents import Document, as_document
+from .._runtime.extras import import_extra
+from .._text.documents import Document, as_document, as_tokens
 from .files import numbered_lines, suffix_of
+from .tables import Line, find_name, read_baskets, read_cells
 
-Lines = Iterator[tuple[int, str]]
+_JSON = (".jsonl", ".ndjson", ".json")
+_PARQUET = (".parquet", ".pq")
+_ARCHIVES = (".tar", ".tgz", ".tbz2", ".txz", ".zip", ".7z", ".rar", ".zst")
+_OTHERS = (".npz", ".npy", ".bin", ".vec", ".xlsx", ".xls", ".ods", ".docx", ".pdf")
 
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 50  # lines, which leaves room for a title and notes above it
-
-
-def read_corpus(
-    paths: Iterable[str], column: str | None, field: str | None, encoding: str
-) -> Iterator[Document]:
-    """Stream the documents of each file in turn, leaving out the blank ones."""
-    for path in paths:
-        _check_kind(path, field)
-        lines = numbered_lines(path, encoding)
-        documents: Iterator[Document]
-        if column is not None:
-            documents = _cells(path, lines, column)
-        elif field is not None:
-            documents = _fields(path, lines, field)
-        else:
-            documents = _plain(path, lines)
-        for document in documents:
-            if document and not (isinstance(document, str) and document.isspace()):
-                yield document
+# The chosen values of each record, or None where it has none of them.
+Records: TypeAlias = Iterator[Sequence[Any] | None]
 
 
-def _check_kind(path: str, field: str | None) -> None:
-    suffix = suffix_of(path)
-    if suffix in (".jsonl", ".ndjson", ".json") and field is None:
-        raise ValueError(f"{path} is JSON; name the text in each line with --field.")
-    if suffix in (".npz", ".bin", ".vec", ".xlsx", ".xls", ".parquet", ".zip"):
-        raise ValueError(
-            f"{path} is no corpus that can be read; give a text, CSV or JSON Lines "
-            "file, plain or compressed as .gz, .bz2 or .xz."
-        )
+@dataclass(frozen=True)
+class CorpusReader:
+    """The command's flags for reading a corpus."""
 
+    columns: Sequence[str] = ()
+    fields: Sequence[str] = ()
+    encoding: str = "utf-8"
+    header: bool = True
+    quoting: str = "auto"
+    baskets: bool = False
 
-def _plain(path: str, lines: Lines) -> Iterator[str]:
-    if suffix_of(path) in (".csv", ".tsv"):
-        first = next(lines, (0, ""))[1].strip()
-        raise ValueError(
-            f"{path} is a table that starts {first[:80]!r}; name its text with "
-            "--column. To take each line as a document, pass it on standard input."
-        )
-    return (line.rstrip("\r\n") for _, line in lines)
+    def read(self, paths: Iterable[str]) -> Iterator[Document]:
+        """Stream a document for each line, record or file, blank ones too."""
+        for path in paths:
+            if path == "-" or not os.path.isdir(path):
+                yield from self._read_file(path)
+            elif self.columns or self.fields or self.baskets:
+                yield from self.read(_files_in(path))
+            else:
+                yield from map(self._read_whole, _files_in(path))
 
-
-def _fields(path: str, lines: Lines, field: str) -> Iterator[Document]:
-    names: dict[str, None] = {}  # those seen so far, while none has matched
-    found = False
-    for number, line in lines:
-        if line.isspace():
-            continue
-        try:
-            record = json.loads(line)
-            if not isinstance(record, dict):
-                raise ValueError(f"found a {type(record).__name__}")
-        except (ValueError, RecursionError) as error:
+    def _read_whole(self, path: str) -> str:
+        _refuse_other_kinds(path)
+        if suffix_of(path) in (*_JSON, *_PARQUET, ".csv", ".tsv"):
             raise ValueError(
-                f"{path}, line {number}: --field needs one JSON object on each line "
-                f"({error})."
-            ) from None
-        keys = list(record)
-        if (place := _find(keys, field, f"{path}, line {number}")) is not None:
-            found = True
-            try:
-                yield as_document(record[keys[place]])
-            except TypeError as error:
-                raise ValueError(f"{path}, line {number}: {error}") from None
-        elif len(names) < 20:
-            names.update(dict.fromkeys(keys))
-    if names and not found:
+                f"{path} holds records. Name their text with --column or --field, or "
+                "move the file out of the folder."
+            )
+        return "".join(line for _, line in numbered_lines(path, self.encoding))
+
+    def _read_file(self, path: str) -> Iterator[Document]:
+        _refuse_other_kinds(path)
+        suffix, lines = suffix_of(path), numbered_lines(path, self.encoding)
+        names = [*self.columns, *self.fields]
+        records: Records
+        if suffix in _PARQUET:
+            records = _parquet_values(path, names)
+        elif self.fields:
+            records = _json_values(path, lines, names)
+        elif suffix in _JSON:
+            raise ValueError(f"{path} is JSON; name each record's text with --field.")
+        elif self.columns:
+            records = read_cells(path, lines, names, self.header, self.quoting)
+        elif self.baskets:
+            return read_baskets(path, lines, self.quoting)
+        elif suffix in (".csv", ".tsv"):
+            first = next(lines, (0, ""))[1].strip()
+            raise ValueError(
+                f"{path} is a table that starts {first[:80]!r}; name its text with "
+                "--column, or give --baskets if each line lists items. To take each "
+                "line as a document, pass it on standard input."
+            )
+        else:
+            return (line.rstrip("\r\n") for _, line in lines)
+        documents = _join(path, records, names)
+        return map(_as_basket, documents) if self.baskets else documents
+
+
+def is_blank(document: Document) -> bool:
+    return not document or (isinstance(document, str) and document.isspace())
+
+
+def _refuse_other_kinds(path: str) -> None:
+    suffix = suffix_of(path)
+    if suffix in _ARCHIVES:
         raise ValueError(
-            f"{path} has no field {field!r}; set --field to one of {list(names)[:20]}."
+            f"{path} is an archive, and no corpus. Unpack it, and give the folder."
+        )
+    if suffix in _OTHERS:
+        raise ValueError(
+            f"{path} is no corpus that can be read; give a text, CSV, JSON or Parquet "
+            "file. Text may be compressed as .gz, .bz2 or .xz."
         )
 
 
-def _cells(path: str, lines: Lines, column: str) -> Iterator[str]:
-    csv.field_size_limit(2**31 - 1)
-    head = list(islice(lines, _HEADER_WITHIN))
-    start, delimiter, place, width = _find_header(path, head, column)
-    above = next(csv.reader([head[start - 2][1]], delimiter=delimiter), [])
-    if start > 1 and 1 < width == len(above) and all(above):
+def _files_in(folder: str) -> list[str]:
+    """List the files at any depth in order of path, but for hidden and system ones."""
+    entries = [
+        entry
+        for entry in sorted(Path(folder).iterdir())
+        if not entry.name.startswith(".")
+        and entry.name.lower() not in ("thumbs.db", "desktop.ini", "__macosx")
+        and not Path(folder).resolve().is_relative_to(entry.resolve())  # a link back up
+    ]
+    found = (_files_in(str(x)) if x.is_dir() else [str(x)] for x in entries)
+    return list(chain.from_iterable(found))
+
+
+def _join(path: str, records: Records, names: list[str]) -> Iterator[Document]:
+    """Make one document of each record's values, and say how many had none."""
+    n_records = n_lacking = 0
+    for n_records, values in enumerate(records, 1):
+        n_lacking += values is None
+        try:
+            parts = [part for part in map(as_document, values or []) if part]
+        except TypeError as error:
+            raise ValueError(f"{path}, record {n_records}: {error}") from None
+        if parts and all(isinstance(part, list) for part in parts):
+            yield list(chain.from_iterable(parts))
+        else:
+            yield "\n".join(x if isinstance(x, str) else " ".join(x) for x in parts)
+    if n_lacking:
         warnings.warn(
-            f"{path}: line {start} is taken as the header, though the line above it is "
-            "as wide. If the header is further up, set --column to one of its names.",
+            f"{path}: {n_lacking} of {n_records} records have no "
+            f"{' or '.join(map(repr, names))}, so their text is skipped.",
             stacklevel=2,
         )
-    for number, row in _rows(path, chain(head[start:], lines), delimiter, width > 1):
-        if width == 1:  # with one column, a delimiter needs no quotes
-            yield delimiter.join(row)
-        elif any(cell.strip() for cell in row[width:]):
+
+
+def _as_basket(document: Document) -> Document:
+    if isinstance(document, str):
+        return as_tokens(map(str.strip, re.split("[,;|\t\n]", document)))
+    return document
+
+
+def _json_values(path: str, lines: Iterator[Line], fields: list[str]) -> Records:
+    names: dict[str, None] = {}  # some of those in the file, for the error
+    missing = set(fields)
+    for where, record in _json_records(path, lines):
+        if not isinstance(record, dict):
             raise ValueError(
-                f"{path}, line {number}: {len(row)} cells under a header of {width}. "
-                f"Put double quotes around a cell that holds {delimiter!r}."
+                f"{where}: --field needs JSON objects; found a {type(record).__name__}."
             )
-        elif place < len(row):
-            yield row[place]
-
-
-def _find_header(
-    path: str, head: list[tuple[int, str]], column: str
-) -> tuple[int, str, int, int]:
-    """Give the header's line number and delimiter, the column's place, the width."""
-    headers = []
-    for number, line in head:
-        splits = {d: next(csv.reader([line], delimiter=d), []) for d in _DELIMITERS}
-        for delimiter in sorted(splits, key=lambda d: -len(splits[d])):
-            cells = splits[delimiter]
-            if (place := _find(cells, column, f"{path}, line {number}")) is not None:
-                headers.append((number, delimiter, place, len(cells)))
-                break
-    if not headers:
-        first = next((line.strip() for _, line in head if line.strip()), "")
+        keys = list(record)
+        places = {name: find_name(keys, name, where) for name in fields}
+        found = {name: keys[i] for name, i in places.items() if i is not None}
+        missing.difference_update(found)
+        if missing and len(names) < 20:
+            names.update(dict.fromkeys(keys))
+        yield [record[key] for key in found.values()] or None
+    if names and missing:
         raise ValueError(
-            f"{path} has no column {column!r}; it starts {first[:120]!r}. Set --column "
-            "to a name from its header."
+            f"{path} has no field {min(missing)!r}; set --field to one of "
+            f"{list(names)[:20]}."
         )
-    # The name alone on a line is a title, if a wider table follows closely.
-    if len(headers) > 1 and headers[0][3] == 1 and headers[1][0] <= headers[0][0] + 3:
-        number, delimiter, _, width = headers[1]
-        below = csv.reader((line for _, line in head[number:]), delimiter=delimiter)
-        fits = [len(row) == width for row in below if row]
-        if width > 1 and 2 * sum(fits) > len(fits):
-            return headers[1]
-    return headers[0]
 
 
-def _find(names: list[str], name: str, where: str) -> int | None:
-    """Find a name as it was typed, or else whatever its case and outer spaces."""
-    places = [i for i, other in enumerate(names) if other == name] or [
-        i
-        for i, other in enumerate(names)
-        if other.strip().strip('"').casefold() == name.strip().casefold()
-    ]
-    if len(places) > 1:
-        raise ValueError(f"{where}: {name!r} is there twice; rename one of them.")
-    return places[0] if places else None
+def _json_records(path: str, lines: Iterator[Line]) -> Iterator[tuple[str, Any]]:
+    """Yield the values on the lines, or those in the array that the file is."""
 
-
-def _rows(
-    path: str, lines: Lines, delimiter: str, trim: bool
-) -> Iterator[tuple[int, list[str]]]:
-    again: deque[tuple[int, str]] = deque()
-    taken: list[tuple[int, str]] = []  # the lines of the row being read
-
-    def feed() -> Iterator[str]:
-        while line := (again.popleft() if again else next(lines, None)):
-            taken.append(line)
-            yield line[1]
-
-    while True:
-        reader = csv.reader(
-            feed(), delimiter=delimiter, strict=True, skipinitialspace=trim
-        )
+    def parse(text: str, number: int) -> Any:
         try:
-            for row in reader:
-                yield taken[0][0], row
-                taken.clear()
-            return
-        except csv.Error as error:
-            number, line = taken[0]
-            if delimiter != "\t":
-                raise ValueError(
-                    f"{path}, line {number}: the quotes do not pair up ({error}). Put "
-                    'the cell in double quotes, and write a quote within it as "".'
-                ) from None
-            # Many TSV files quote nothing, so that a quote in them is only text.
-            yield number, line.rstrip("\r\n").split("\t")
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise ValueError(
+                f"{path}, line {number + getattr(error, 'lineno', 1) - 1}: --field needs "
+                "one JSON object on each line, or one array of objects "
+                f"({getattr(error, 'msg', error)})."
+            ) from None
+
+    is_first = True
+    for number, line in lines:
+        if is_first and line.lstrip().startswith("["):
+            records = parse(line + "".join(rest for _, rest in lines), number)
+            yield from ((f"{path}, record {i}", x) for i, x in enumerate(records, 1))
+        elif line.strip():
+            is_first = False
+            yield f"{path}, line {number}", parse(line.rstrip(), number)
+
+
+def _parquet_values(path: str, columns: list[str]) -> Records:
+    parquet = import_extra("pyarrow.parquet", "parquet")
+    try:
+        file = parquet.ParquetFile(path)
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged, or is not Parquet ({error}).") from error
+    with file:
+        names = file.schema_arrow.names
+        found = [find_name(names, name, path) for name in columns]
+        chosen = [names[place] for place in found if place is not None]
+        if not columns or len(chosen) < len(columns):
+            raise ValueError(f"{path}: set --column to one of {names[:20]}.")
+        for batch in file.iter_batches(4096, columns=list(dict.fromkeys(chosen))):
+            yield from zip(*(batch[name].to_pylist() for name in chosen), strict=True)

@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import shutil
 import sys
 import uuid
@@ -24,6 +25,9 @@ _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
     ".xz": partial(lzma.open, format=lzma.FORMAT_XZ),
 }
+
+
+_UTF_16 = "--encoding utf-16-le, as Windows writes it, or else utf-16-be"
 
 
 def is_compressed(path: FilePath) -> bool:
@@ -55,14 +59,31 @@ def reading(path: FilePath) -> Iterator[IO[bytes]]:
 def numbered_lines(path: FilePath, encoding: str) -> Iterator[tuple[int, str]]:
     """Yield the lines of a file with their endings; the path "-" is standard input."""
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-    cure = "Give its encoding, such as cp1252 or utf-16, with --encoding or encoding=."
+    name, number = "Standard input" if path == "-" else path, 0
     with nullcontext(sys.stdin.buffer) if path == "-" else reading(path) as file:
         text = io.TextIOWrapper(file, codec, newline="")
         try:
-            yield from enumerate(text, 1)
+            for number, line in enumerate(text, 1):
+                # UTF-16 has a NUL beside each space and each line break at least.
+                if number <= 3 and line.count("\0") > max(1, len(line) / 50):
+                    raise ValueError(
+                        f"{name} is full of NUL characters. If it is text, give "
+                        f"{_UTF_16}. If it is an archive, unpack it."
+                    )
+                yield number, line.removeprefix("\ufeff") if number == 1 else line
         except UnicodeError as error:
-            name = "Standard input" if path == "-" else path
-            raise ValueError(f"{name} is not {encoding} text. {cure}") from error
+            if codecs.lookup(encoding).name == "utf-16" and not number:
+                raise ValueError(
+                    f"{name} has no byte order mark; give {_UTF_16}."
+                ) from error
+            if isinstance(error, UnicodeDecodeError):
+                before = error.object[: error.start].decode(error.encoding, "ignore")
+                number += len(re.findall("\r\n?|\n", before))
+            raise ValueError(
+                f"{name} is not {encoding} text at line {number + 1}. Mend that line, or "
+                "give its encoding, such as cp1252 or utf-16, with --encoding or "
+                "encoding=."
+            ) from error
         finally:
             text.detach()
 

@@ -12,9 +12,11 @@ import numpy as np
 
 from .._runtime.checks import check_choice
 from .._runtime.types import Array, FilePath
+from .._text.escape import printable
 from .files import is_compressed, reading, suffix_of, writing
 
 FORMATS = ("npz", "word2vec", "word2vec-binary", "glove", "projector")
+DECODING_ERRORS = ("strict", "replace", "ignore", "backslashreplace")
 _BY_SUFFIX = {
     ".npz": "npz",
     ".txt": "word2vec",
@@ -60,7 +62,7 @@ def write_vectors(
 
 
 def read_vectors(
-    path: FilePath, format: str, limit: int | None, encoding: str
+    path: FilePath, format: str, limit: int | None, encoding: str, errors: str
 ) -> tuple[list[str], Array]:
     if format == "projector":
         raise ValueError(
@@ -68,7 +70,7 @@ def read_vectors(
             f"in another format, set format to one of {', '.join(FORMATS[:-1])}."
         )
     with reading(path) as file:
-        reader = _Reader(path, encoding)
+        reader = _Reader(path, encoding, errors)
         if format == "word2vec-binary":
             vectors = reader.binary(file, limit)
         else:
@@ -82,7 +84,9 @@ def labels_path(path: FilePath) -> Path:
 
 
 def _write_projector(path: FilePath, words: Sequence[str], vectors: Array) -> None:
-    keys = _encode_keys(words, "\t")
+    _encode_keys(words, "\t")  # which refuses what would break a line
+    # The Projector skips a line that looks blank, and later labels would move up.
+    keys = [printable(word).encode() for word in words]
     with writing(labels_path(path)) as metadata, writing(path) as file:
         metadata.writelines(key + b"\n" for key in keys)  # one column, so no header
         metadata.flush()
@@ -113,8 +117,8 @@ def _encode_keys(words: Sequence[str], separator: str) -> list[bytes]:
 class _Reader:
     """Reads one file, and knows where it is for the sake of its errors."""
 
-    def __init__(self, path: FilePath, encoding: str) -> None:
-        self.path, self.encoding = path, encoding
+    def __init__(self, path: FilePath, encoding: str, errors: str) -> None:
+        self.path, self.encoding, self.errors = path, encoding, errors
         self.words: list[str] = []
 
     def text(self, file: IO[bytes], limit: int | None, *, is_glove: bool) -> Array:
@@ -185,21 +189,27 @@ class _Reader:
         self._check_finite(vectors, "row", range(1, len(vectors) + 1))
         return vectors
 
-    def _lines(self, file: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
-        for number, line in enumerate(
-            chain.from_iterable(map(bytes.splitlines, file)), 1
-        ):
-            if number == 1:
-                self._refuse_other_files(line)
-                line = line.removeprefix(codecs.BOM_UTF8)
-            if line := line.rstrip(b" \t").lstrip(b" "):
+    def _lines(self, file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+        first = file.readline()
+        self._refuse_other_files(first)
+        lines: Iterable[bytes] = chain([first.removeprefix(codecs.BOM_UTF8)], file)
+        # A lone CR ends a line only if the first one ends so. Otherwise it is in a key.
+        if re.search(rb"\d[ \t]*\r+[^\r\n]", first.partition(b" ")[2]):
+            lines = chain.from_iterable(map(bytes.splitlines, lines))
+        for number, line in enumerate(lines, 1):
+            if line := line.rstrip(b" \t\r\n"):
                 yield number, line
 
     def _parse(self, batch: list[tuple[int, bytes]], width: int) -> Array:
         numbers, values = [number for number, _ in batch], []
         for number, line in batch:
             key, _, rest = line.partition(b" ")
-            if not width or rest.count(b" ") != width - 1 or not rest or b"  " in line:
+            if (
+                not (width and key)
+                or rest.count(b" ") != width - 1
+                or not rest
+                or b"  " in line
+            ):
                 key, rest = self._split_irregular(number, line, width)
             values.append(rest)
             self.words.append(self._decode(key, "line", number))
@@ -221,6 +231,8 @@ class _Reader:
         """Split a line that has runs of spaces, or spaces in its key."""
         fields = [field for field in line.split(b" ") if field]
         key = fields[: len(fields) - width]
+        if line.startswith(b" ") and 0 < width == len(fields):  # an empty or blank key
+            return line[: len(line) - len(line.lstrip(b" ")) - 1], b" ".join(fields)
         if not 0 < width < len(fields) or (key[1:] and _NUMBER.fullmatch(key[-1])):
             raise self._bad_row(number, line, width)
         return b" ".join(key), b" ".join(fields[-width:])
@@ -240,12 +252,13 @@ class _Reader:
 
     def _decode(self, key: bytes, unit: str, number: int) -> str:
         try:
-            return key.decode(self.encoding)
+            return key.decode(self.encoding, self.errors)
         except UnicodeDecodeError:
             raise self._error(
                 f"{unit} {number}",
-                f"the word {key[:40]!r} is not {self.encoding}. Set encoding to the "
-                "file's, such as 'latin-1'; or set format, if that is what is wrong.",
+                f"the word {key[:40]!r} is not {self.encoding}. If only a few words "
+                "are damaged, set errors='replace' (--errors replace). Set encoding "
+                "if the file has another; or format, if that is what is wrong.",
             ) from None
 
     def _check_finite(self, vectors: Array, unit: str, numbers: Sequence[int]) -> None:

@@ -152,5 +152,39 @@ def stack(parts: list[CSRArrays], workers: Workers) -> CSRArrays:
 
 
 def offsets(sizes: Array | Sequence[int]) -> Array:
-    totals = np.cumsum(sizes)
-    return np.concatenate([np.zeros(1, np.result_type(totals, np.int64)), totals])
+    """Give running totals from 0, in 64 bits on every platform."""
+    sizes = np.asarray(sizes)
+    wide = np.result_type(sizes, np.int64)
+    return np.concatenate([np.zeros(1, wide), np.cumsum(sizes, dtype=wide)])
+
+
+def select_columns(table: CSRArrays, keep: Array) -> CSRArrays:
+    """Keep the columns for which `keep` is true, and close the gaps between them."""
+    numbers = (np.cumsum(keep) - 1).astype(np.int32)
+    entries = np.flatnonzero(keep[table.indices])
+    indptr = np.searchsorted(entries, table.indptr).astype(np.int64, copy=False)
+    return CSRArrays(indptr, numbers[table.indices[entries]], table.data[entries])
+
+
+def scale(
+    table: CSRArrays, rows: Array | None = None, columns: Array | None = None
+) -> CSRArrays:
+    """Multiply each row and each column by a factor, in float32."""
+    data = table.data
+    if rows is not None:
+        data = data * np.repeat(rows.astype(np.float32), np.diff(table.indptr))
+    if columns is not None:
+        data = data * columns.astype(np.float32, copy=False)[table.indices]
+    return table._replace(data=data)
+
+
+def row_sums(table: CSRArrays, values: Array) -> Array:
+    """Add up, for each row, some values that are laid out as its entries are."""
+    filled = np.diff(table.indptr) > 0
+    sums = np.zeros(table.n_rows)
+    sums[filled] = np.add.reduceat(values, table.indptr[:-1][filled], dtype=float)
+    return sums
+
+
+def transpose(table: CSRArrays, width: int) -> CSRArrays:
+    return CSRArrays.of(table.to_scipy(width).T.tocsr())

@@ -24,7 +24,7 @@ def product(rows: Array, matrix: Array, workers: Workers) -> Array:
     """Multiply in fixed pieces on our threads, where BLAS is held to one."""
     out = np.empty((len(rows), matrix.shape[1]), np.float32)
     workers.run(
-        lambda i: np.matmul(rows[i], matrix, out=out[i]), spans(len(rows), 4096)
+        lambda i: np.matmul(rows[i], matrix, out=out[i]), spans(len(rows), 2048)
     )
     return out
 
@@ -43,3 +43,9 @@ def join_rows(parts: Iterable[Array], width: int) -> Array:
         out.resize((start + len(part), width), refcheck=False)
         out[start:] = part
     return out
+
+
+def inner(left: Array, right: Array, workers: Workers) -> Array:
+    """Return ``left.T @ right``, summed over fixed pieces on our threads."""
+    parts = workers.map(lambda i: left[i].T @ right[i], spans(len(left), 2048))
+    return sum(parts, np.zeros((left.shape[1], right.shape[1]), left.dtype))

@@ -53,9 +53,9 @@ def check_bool(name: str, value: Any) -> None:
         raise TypeError(_must_be(name, value, "True or False"))
 
 
-def check_callable(name: str, value: Any) -> None:
-    if value is not None and not callable(value):
-        raise TypeError(_must_be(name, value, "a function", [None]))
+def check_callable(name: str, value: Any, *others: str) -> None:
+    if not (callable(value) or _is_one_of(value, [*others, None])):
+        raise TypeError(_must_be(name, value, "a function", [*others, None]))
 
 
 def check_seed(seed: Any) -> None:

@@ -17,3 +17,14 @@ static inline int lowest_bit(uint64_t word) {
     return bit;
 }
 #endif
+
+/* Eight bytes as a word whose lowest byte is the first, on any byte order. Compilers
+ * turn each of these into a single move. */
+static inline uint64_t load_bytes(const uint8_t *p) {
+    return (uint64_t)p[0] | (uint64_t)p[1] << 8 | (uint64_t)p[2] << 16 |
+           (uint64_t)p[3] << 24 | (uint64_t)p[4] << 32 | (uint64_t)p[5] << 40 |
+           (uint64_t)p[6] << 48 | (uint64_t)p[7] << 56;
+}
+static inline void store_bytes(uint8_t *p, uint64_t word) {
+    for (int i = 0; i < 8; i++) p[i] = (uint8_t)(word >> 8 * i);
+}

@@ -10,7 +10,11 @@ _CONTAINER_LIMITS = (
     "/sys/fs/cgroup/memory.max",
     "/sys/fs/cgroup/memory/memory.limit_in_bytes",
 )
-_SURELY_FITS = 2**28
+_SURELY_FITS = 2**28  # bytes, below which the system is not asked
+
+
+class NoRoomError(MemoryError):
+    """A lack of memory whose message names the cure."""
 
 
 def fits(n_bytes: float) -> bool:
@@ -19,7 +23,7 @@ def fits(n_bytes: float) -> bool:
 
 def require_memory(n_bytes: float, what: str, cure: str) -> None:
     if not fits(n_bytes):
-        raise MemoryError(
+        raise NoRoomError(
             f"{what} would need about {n_bytes / 1e9:,.1f} GB of memory, and this "
             f"process can spare {memory_budget() / 1e9:,.1f} GB. {cure}"
         )
@@ -33,9 +37,19 @@ def memory_budget() -> float:
 
     limits = [
         os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
-        resource.getrlimit(resource.RLIMIT_AS)[0],
+        _address_space_left(resource.getrlimit(resource.RLIMIT_AS)[0]),
     ]
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             limits.append(int(Path(path).read_bytes()))
     return 0.8 * min(limit for limit in limits if limit > 0)
+
+
+def _address_space_left(limit: int) -> int:
+    """Take from ``ulimit -v`` what is mapped already: libraries alone are much of it."""
+    with suppress(OSError):
+        pages = int(Path("/proc/self/statm").read_bytes().split()[0])
+        return (
+            max(limit - pages * os.sysconf("SC_PAGE_SIZE"), 1) if limit > 0 else limit
+        )
+    return limit

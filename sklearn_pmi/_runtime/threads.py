@@ -6,20 +6,18 @@ heard, and no thread outlives its call, so forking is safe.
 """
 
 import functools
-import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import joblib
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from .blas import allowed_threads, limit_this_thread, serial_blas
 from .types import Array
 
 Piece = TypeVar("Piece")
@@ -36,8 +34,7 @@ class Workers:
     @functools.cached_property
     def n_threads(self) -> int:
         if self.n_jobs is None:
-            allowed = [library["num_threads"] for library in _blas().info()]
-            return int(min([_n_cores(), *filter(None, allowed)]))
+            return min(_n_cores(), allowed_threads() or _n_cores())
         if self.n_jobs < 0:
             return max(1, _n_cores() + 1 + self.n_jobs)
         return int(self.n_jobs)
@@ -82,7 +79,7 @@ class Workers:
             yield from map(function, pieces)
             return
         running: deque[Future[Result]] = deque()
-        pool = ThreadPoolExecutor(self.n_threads)
+        pool = ThreadPoolExecutor(self.n_threads, initializer=limit_this_thread)
         try:
             for piece in pieces:
                 running.append(pool.submit(function, piece))
@@ -94,57 +91,9 @@ class Workers:
             pool.shutdown(cancel_futures=True)
 
     def serial_blas(self) -> AbstractContextManager[None]:
-        """Hold BLAS to one thread, because its rounding depends on how many it has."""
+        """Hold BLAS to one thread, so that these workers can take its place."""
         _ = self.n_threads  # settled while BLAS still has its own limit
-        return _shared_limit(os.getpid()).hold()
-
-
-class _SharedLimit:
-    """The limit on BLAS, which is the process's, for fits in several threads.
-
-    Only the thread that set the limit can lift it. So that thread waits for the fits
-    that joined it, and fits that come while it waits start the next round.
-    """
-
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._users = 0
-        self._closing = False
-
-    @contextmanager
-    def hold(self) -> Iterator[None]:
-        with self._changed:
-            self._changed.wait_for(lambda: not self._closing)
-            limit = None if self._users else _blas().limit(limits=1)
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._users -= 1
-                self._changed.notify_all()
-                if limit:
-                    self._lift(limit)
-
-    def _lift(self, limit: AbstractContextManager[Any]) -> None:
-        self._closing = True
-        try:
-            with limit:  # which restores the old limit at its end
-                self._changed.wait_for(lambda: not self._users)
-        finally:
-            self._closing = False
-            self._changed.notify_all()
-
-
-@functools.cache
-def _shared_limit(process: int) -> _SharedLimit:
-    """Give a forked child its own, since the parent's threads are not there to end."""
-    return _SharedLimit()
-
-
-@functools.cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+        return serial_blas()
 
 
 @functools.cache

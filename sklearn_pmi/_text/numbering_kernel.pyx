@@ -67,3 +67,38 @@ def count_words(
                 total[1] += total[2] != n_before + n + 1
                 total[2] = n_before + n + 1
     return np.asarray(documents)
+
+
+def number_documents(
+    list documents, dict known, int64_t n_distinct, int64_t room, int64_t overhead
+):
+    """Number texts and token lists, remembering new ones while there is room.
+
+    Returns the numbers, the documents that were not known, and the room that is left.
+    """
+    cdef int64_t[::1] numbers = np.empty(len(documents), np.int64)
+    cdef list new = []
+    cdef Py_ssize_t i
+    for i in range(len(documents)):
+        document = documents[i]
+        key = document if type(document) is str else tuple(document)
+        found = known.get(key)
+        if found is None:
+            found = n_distinct + len(new)
+            new.append(document)
+            if room > 0:
+                known[key] = found
+                room -= overhead + len(key) * (1 if key is document else overhead)
+        numbers[i] = found
+    return np.asarray(numbers), new, room
+
+
+def take_batch(documents, Py_ssize_t limit):
+    """Take texts and token lists from an iterator, to about `limit` characters."""
+    cdef list batch = []
+    for document in documents:
+        batch.append(document)
+        limit -= 8 + len(document) * (1 if type(document) is str else 8)
+        if limit <= 0:
+            break
+    return batch

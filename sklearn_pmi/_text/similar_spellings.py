@@ -8,6 +8,7 @@ from scipy import sparse
 
 from .._runtime.threads import spans
 from .._runtime.types import Array
+from .key_table import KeyTable
 from .pieces import find_pieces
 
 _INDEXED = 300_000  # the most frequent words, which alone are searched by their pieces
@@ -30,7 +31,8 @@ class SpellingIndex:
         self._letters = [
             x for x, _ in Counter("".join(words[:5000])).most_common(_ALPHABET)
         ]
-        self._hashes, holders = find_pieces(words[:_INDEXED])
+        keys, holders = _holders(words[:_INDEXED])
+        self._keys = KeyTable(keys)
         n_holders = np.diff(holders.indptr)
         self._weights = np.log1p(len(words) / n_holders) * (n_holders <= _COMMON)
         self._holders = (holders / np.sqrt(holders.T @ self._weights + 1e-9)).tocsr()
@@ -54,10 +56,11 @@ class SpellingIndex:
     def _likeness(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
         """Yield for each word the known ones that share a piece, and their cosines."""
         for batch in spans(len(words), 512):
-            hashes, holders = find_pieces(words[batch])
-            known = np.flatnonzero(np.isin(hashes, self._hashes, assume_unique=True))
-            places = np.searchsorted(self._hashes, hashes[known])
-            weights = np.full(len(hashes), np.log1p(len(self._rows)))
+            keys, holders = _holders(words[batch])
+            places = self._keys.find(keys)
+            known = np.flatnonzero(places < self._keys.count)
+            places = places[known]
+            weights = np.full(len(keys), np.log1p(len(self._rows)))
             weights[known] = self._weights[places]
             norms = np.sqrt(holders.T @ weights + 1e-9)
             scores = (holders[known].T * weights[known]).tocsr() @ self._holders[places]
@@ -73,3 +76,10 @@ class SpellingIndex:
             yield from (head + tail, head + tail[:1] + here + tail[1:])
             for rest in (here + tail, tail):
                 yield from [head + letter + rest for letter in self._letters]
+
+
+def _holders(words: Sequence[str]) -> tuple[Array, sparse.csr_array]:
+    """Give the pieces in order of key, whatever the batch, and the words of each."""
+    keys, by_word = find_pieces(words, prefixes=True)
+    order = np.argsort(keys)
+    return keys[order], by_word.to_scipy(len(keys)).T.tocsr()[order]

@@ -1,10 +1,10 @@
 """Documents to token ids, a chunk at a time."""
 
 import re
-import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -15,15 +15,15 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array
 from . import numbering_kernel, tokenize_kernel
 from .documents import Document, as_tokens
+from .rules import RULES, UNSPACED, fold, lower
 
 END = -1
-RULES = 1
 # In characters. Larger chunks have fewer distinct words between them for Python to
 # handle; smaller ones share out better among threads.
 _CHUNK_SIZE = 2**23
 
 # Longer than a word in Chinese and Japanese, or in Thai, Lao, Burmese and Khmer.
-_UNSPACED = re.compile(
+_PHRASE = re.compile(
     "[\u3040-\u30ff\u3400-\u9fff]{5}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{13}"
 )
 
@@ -74,15 +74,16 @@ class Tokenizer:
     lowercase: bool = True
     preprocessor: Callable[[str], str] | None = None
     token_pattern: str | None = None
-    tokenizer: Callable[[str], Iterable[str]] | None = None
+    tokenizer: Callable[[str], Iterable[str]] | str | None = None
     rules: int = RULES
+    symbols: bool = False  # whether punctuation and emoji are tokens too
 
     @classmethod
     def of(cls, estimator: Any) -> "Tokenizer":
         """Check and collect an estimator's options."""
         check_bool("lowercase", estimator.lowercase)
         check_callable("preprocessor", estimator.preprocessor)
-        check_callable("tokenizer", estimator.tokenizer)
+        check_callable("tokenizer", estimator.tokenizer, "cjk")
         if estimator.token_pattern is not None:
             _check_pattern(estimator.token_pattern)
         return cls(
@@ -113,18 +114,22 @@ class Tokenizer:
             ],
         }
 
+    @property
+    def is_native(self) -> bool:
+        """Tell if the built-in tokeniser finds the words, and not the user's."""
+        return not (callable(self.tokenizer) or self.token_pattern)
+
     def chunks(
         self, documents: Iterable[Document], workers: Workers
     ) -> Iterator[Chunk]:
         """Tokenise documents. A user's functions run on the calling thread alone."""
-        if self.preprocessor or self.tokenizer or self.token_pattern:
+        if self.preprocessor or not self.is_native:
             documents = map(self._prepare, documents)
         return workers.map(self._encode, batches(documents, _CHUNK_SIZE), "Tokenising")
 
     def fold(self, word: str) -> str:
         """Spell a word as the built-in tokeniser would."""
-        word = word.lower() if self.lowercase else word
-        return unicodedata.normalize("NFC", word).replace("\u2019", "'")
+        return fold(word, self.lowercase, self.rules)
 
     def with_other_spellings(self, rows: Mapping[str, int]) -> Mapping[str, int]:
         """Add to the rows of outside words the tokens that those words would become."""
@@ -145,8 +150,10 @@ class Tokenizer:
                     f"preprocessor must return a str, not {type(document).__name__}; "
                     "a function that splits text is a tokenizer."
                 )
-        text = document.lower() if self.lowercase else document
-        if self.tokenizer:
+        if self.is_native:
+            return str(document)
+        text = lower(document, self.rules) if self.lowercase else document
+        if callable(self.tokenizer):
             tokens = self.tokenizer(text)
             if isinstance(tokens, str) or not isinstance(tokens, Iterable):
                 raise TypeError(
@@ -155,19 +162,27 @@ class Tokenizer:
                     "preprocessor."
                 )
             return as_tokens(tokens)
-        if self.token_pattern:
-            return as_tokens(re.findall(self.token_pattern, text))
-        return str(document)
+        tokens = as_tokens(re.findall(self.token_pattern or "", text))
+        if self.tokenizer == "cjk" and not text.isascii():
+            return [part for token in tokens for part in self._split_unspaced(token)]
+        return tokens
+
+    def _split_unspaced(self, token: str) -> list[str]:
+        if not UNSPACED.search(token):
+            return [token]
+        return next(token_lists(self._scan([token])))
 
     def _encode(self, batch: list[Document]) -> Chunk:
-        if all(isinstance(document, str) for document in batch):
+        if set(map(type, batch)) == {str}:
             return self._scan(batch)
         texts = [document for document in batch if isinstance(document, str)]
         split = token_lists(self._scan(texts))
         return _number([next(split) if isinstance(d, str) else d for d in batch])
 
     def _scan(self, texts: list[Any]) -> Chunk:
-        ids, table = tokenize_kernel.scan(texts, self.lowercase)
+        ids, table = tokenize_kernel.scan(
+            texts, self.rules, self.lowercase, self.tokenizer == "cjk", self.symbols
+        )
         return Chunk(ids, Forms(table, self.fold))
 
 
@@ -196,9 +211,7 @@ def token_lists(chunk: Chunk) -> Iterator[list[str]]:
 def warn_if_unspaced(words: Sequence[str], counts: Array) -> None:
     """Warn if whole phrases of a script without spaces were taken for words."""
     phrases = [
-        i
-        for i, word in enumerate(words)
-        if not word.isascii() and _UNSPACED.search(word)
+        i for i, word in enumerate(words) if not word.isascii() and _PHRASE.search(word)
     ]
     if not phrases:
         return
@@ -206,30 +219,21 @@ def warn_if_unspaced(words: Sequence[str], counts: Array) -> None:
     if characters[phrases].sum() > 0.3 * characters.sum():
         warnings.warn(
             "Much of this text is in a script without spaces between words, such as "
-            "Chinese, Japanese or Thai, so whole phrases became single tokens. Pass a "
-            "tokenizer that segments it, or pass lists of tokens.",
+            "Chinese, Japanese or Thai, so whole phrases became single tokens. Set "
+            "tokenizer='cjk' (--tokenizer cjk), or pass a function that segments it.",
             stacklevel=2,
         )
 
 
 def _number(documents: list[list[str]]) -> Chunk:
     ids, words = numbering_kernel.number(list(chain.from_iterable(documents)), {})
-    ends = np.cumsum([len(document) for document in documents])
+    ends = np.cumsum([len(document) for document in documents], dtype=np.int64)
     return Chunk(np.insert(ids, ends, END), words)
 
 
 def batches(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:
     """Group documents into lists of about `limit` characters."""
-    batch: list[Document] = []
-    size = 0
-    for document in documents:
-        batch.append(document)
-        size += 8 + len(document) * (1 if isinstance(document, str) else 8)
-        if size >= limit:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return iter(partial(numbering_kernel.take_batch, iter(documents), limit), [])
 
 
 def _check_pattern(pattern: Any) -> None:

@@ -1,72 +1,64 @@
 """Text to token ids, without the GIL and without a Python string per token.
 
-A token starts at a letter, digit or underscore, and runs on through those and
-through combining marks. An apostrophe stays in it if a letter, digit or underscore
-follows. A zero-width (non-)joiner stays if one of those or a mark follows, and is
-otherwise skipped, as invisible break hints are.
+rules.py gives each character its role, and says how the roles make tokens. Ids are
+int32, numbered by first appearance; -1 ends each document.
 
-Ids are int32, numbered by first appearance; -1 ends each document. A token's form is
-its UTF-8, padded with one or more zeros to whole 64-bit cells. Each distinct form is
-stored once in an arena, and is found again through an open-addressed hash table.
-Forms are looked up a queue at a time, so that their cache misses overlap.
+A text is first narrowed to a byte for each character: an ASCII letter, digit or
+underscore as it is spelt in a token, 0 for a plain separator, and SPECIAL for the rest.
+A run of non-zero bytes with no SPECIAL is one token, and is copied eight bytes at a
+time. Only the other runs are read by the roles of their characters.
 """
 
-cimport cython
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memset
-
-import unicodedata
 
 import numpy as np
 
+from .rules import ELIDED, role_of
+
 cdef extern from "compiler.h" nogil:
     void prefetch(const void* address)
+    int lowest_bit(uint64_t word)
+    uint64_t load_bytes(const uint8_t* source)
+    void store_bytes(uint8_t* target, uint64_t word)
+
+include "form_table.pxi"
 
 ctypedef fused unit:
     uint8_t
     uint16_t
     uint32_t
 
-cdef enum:
-    UNSEEN, OTHER, LETTER, MARK, APOSTROPHE, JOINER, INVISIBLE
+cdef enum:  # as rules.Role. The first three start a token.
+    UNSEEN, LETTER, DIGIT, UNSPACED, MARK, JOINER, INVISIBLE, APOSTROPHE, INNER, SYMBOL, OTHER
 
 cdef enum:
-    QUEUE = 64
+    SPECIAL = 0x80
+    MOST_ELIDED = 64
+
+
+cdef struct Options:
+    int rules
+    bint lowercase, split_unspaced, symbols
+
 
 # Filled as characters are met: classifying all of Unicode would slow the import.
-cdef uint8_t ROLES[0x110000]
+cdef uint8_t ROLES[2][0x110000]
+# The elided words, each as the bytes of one number, and then zeros.
+cdef uint64_t ELIDED_KEYS[MOST_ELIDED]
+for _i, _word in enumerate(ELIDED[:MOST_ELIDED - 1]):
+    ELIDED_KEYS[_i] = int.from_bytes(_word.encode(), "big")
 
 
-cdef uint8_t classify(uint32_t code) noexcept with gil:
-    character = chr(code)
-    if character in "'\u2019":
-        ROLES[code] = APOSTROPHE
-    elif character in "\u200c\u200d":
-        ROLES[code] = JOINER
-    elif character in "\xad\u2060":  # soft hyphen, word joiner
-        ROLES[code] = INVISIBLE
-    elif character == "_" or unicodedata.category(character)[0] in "LN":
-        ROLES[code] = LETTER
-    elif unicodedata.category(character)[0] == "M":
-        ROLES[code] = MARK
-    else:
-        ROLES[code] = OTHER
-    return ROLES[code]
+cdef uint8_t classify(uint32_t code, int rules) noexcept with gil:
+    ROLES[rules - 1][code] = role_of(chr(code), rules)
+    return ROLES[rules - 1][code]
 
 
-cdef inline uint8_t role(uint32_t code) noexcept nogil:
-    return ROLES[code] if ROLES[code] != UNSEEN else classify(code)
-
-
-cdef bytes ascii_table(bint lowercase):
-    """Map the bytes of ASCII letters, digits and "_" to their form, and others to 0."""
-    table = bytes([code * (code < 128 and role(code) == LETTER) for code in range(256)])
-    return table.lower() if lowercase else table
-
-
-cdef tuple PLAIN = (ascii_table(False), ascii_table(True))
+cdef inline uint8_t role(uint32_t code, Options options) noexcept nogil:
+    cdef uint8_t found = ROLES[options.rules - 1][code]
+    return found if found != UNSEEN else classify(code, options.rules)
 
 
 cdef inline uint8_t* put_utf8(uint8_t* out, uint32_t code) noexcept nogil:
@@ -77,191 +69,188 @@ cdef inline uint8_t* put_utf8(uint8_t* out, uint32_t code) noexcept nogil:
     return out + extra + 1
 
 
-cdef struct Slot:
-    uint64_t head  # the form's first cell; 0 in a free slot
-    uint32_t code
-    int32_t id
+cdef inline bint continues_word(uint8_t kind, Options options) noexcept nogil:
+    return kind <= DIGIT or (kind == UNSPACED and not options.split_unspaced)
 
 
-@cython.final
-cdef class Forms:
-    """The distinct forms seen so far. For one thread at a time."""
-
-    cdef readonly int32_t count
-    cdef Slot* slots
-    cdef size_t mask, capacity
-    cdef uint64_t* arena
-    cdef size_t* starts  # form i is arena[starts[i]:starts[i + 1]]
-    # Queued forms follow the stored ones in the arena, each with a place for its id.
-    cdef int n_queued
-    cdef size_t queued[QUEUE + 1]
-    cdef int32_t* places[QUEUE]
-
-    def __cinit__(self):
-        self.grow_table(4 * QUEUE)
-        self.starts[0] = 0
-
-    def __dealloc__(self):
-        free(self.slots)
-        free(self.starts)
-        free(self.arena)
-
-    def words(self, Py_ssize_t start):
-        """Spell the forms from id `start` on."""
-        return [
-            (<char*>&self.arena[self.starts[i]]).decode("utf-8")
-            for i in range(start, self.count)
-        ]
-
-    def merge(self, Forms other):
-        """Take in the forms of another table, and give their ids in this one."""
-        cdef int32_t[::1] ids = np.empty(other.count, np.int32)
-        cdef Py_ssize_t i, j, size
-        with nogil:
-            self.reserve(other.starts[other.count])
-            for i in range(other.count):
-                size = other.starts[i + 1] - other.starts[i]
-                for j in range(size):
-                    self.arena[self.queued[self.n_queued] + j] = other.arena[other.starts[i] + j]
-                self.enqueue(size, &ids[i])
-            self.look_up_queue()
-        return np.asarray(ids)
-
-    cdef inline int reserve(self, size_t n_cells) except -1 nogil:
-        """Make room for so many cells after the queue."""
-        cdef size_t needed = self.queued[self.n_queued] + n_cells
-        cdef void* arena
-        if needed > self.capacity:
-            arena = realloc(self.arena, 2 * needed * sizeof(uint64_t))
-            if arena == NULL:
-                raise MemoryError()
-            self.arena, self.capacity = <uint64_t*>arena, 2 * needed
-        return 0
-
-    cdef int grow_table(self, size_t size) except -1 nogil:
-        cdef size_t i, j
-        cdef void* starts = realloc(self.starts, (size // 2 + 1) * sizeof(size_t))
-        cdef Slot* slots = <Slot*>calloc(size, sizeof(Slot)) if starts else NULL
-        self.starts = <size_t*>starts if starts else self.starts
-        if slots == NULL:
-            raise MemoryError()
-        for i in range(self.mask + 1 if self.slots else 0):
-            if self.slots[i].head:
-                j = self.slots[i].code & (size - 1)
-                while slots[j].head:
-                    j = (j + 1) & (size - 1)
-                slots[j] = self.slots[i]
-        free(self.slots)
-        self.slots, self.mask = slots, size - 1
-        return 0
-
-    cdef inline int enqueue(self, size_t n_cells, int32_t* place) except -1 nogil:
-        """Queue the form that was just written after the queue."""
-        self.places[self.n_queued] = place
-        self.queued[self.n_queued + 1] = self.queued[self.n_queued] + n_cells
-        self.n_queued += 1
-        return self.look_up_queue() if self.n_queued == QUEUE else 0
-
-    cdef int look_up_queue(self) except -1 nogil:
-        """Write the id of each queued form, and store the forms that are new."""
-        cdef uint32_t[QUEUE] codes
-        cdef uint64_t code
-        cdef size_t q, i, j, size
-        cdef uint64_t* form
-        if 2 * (<size_t>self.count + QUEUE) > self.mask:
-            self.grow_table(2 * (self.mask + 1))
-        for q in range(<size_t>self.n_queued):
-            code = 0
-            for j in range(self.queued[q], self.queued[q + 1]):
-                code = (code ^ self.arena[j]) * 0x9E3779B97F4A7C15ULL
-                code ^= code >> 32
-            codes[q] = <uint32_t>(code * 0x9E3779B97F4A7C15ULL >> 32)
-            prefetch(&self.slots[codes[q] & self.mask])
-        for q in range(<size_t>self.n_queued):
-            form, size = &self.arena[self.queued[q]], self.queued[q + 1] - self.queued[q]
-            i = codes[q] & self.mask
-            while self.slots[i].head and not self.holds(&self.slots[i], form, size):
-                i = (i + 1) & self.mask
-            if not self.slots[i].head:
-                self.slots[i] = Slot(form[0], codes[q], self.count)
-                for j in range(size):
-                    self.arena[self.starts[self.count] + j] = form[j]
-                self.starts[self.count + 1] = self.starts[self.count] + size
-                self.count += 1
-            self.places[q][0] = self.slots[i].id
-        self.n_queued, self.queued[0] = 0, self.starts[self.count]
-        return 0
-
-    cdef inline bint holds(self, Slot* slot, uint64_t* form, size_t size) noexcept nogil:
-        # Only a form's last cell holds a zero, so this stops within the stored one too.
-        cdef size_t j
-        if slot.head != form[0]:
+cdef bint is_elided(const unit* start, const unit* apostrophe) noexcept nogil:
+    """Tell if a word such as the French l' has lost its vowel before another."""
+    cdef uint32_t following = apostrophe[1]
+    cdef uint64_t key = 0
+    cdef int i = 0
+    if apostrophe - start > 8 or not (
+        0xC0 <= following < 0x180
+        or (following < 128 and <char>(following | 32) in b"aehiouy0123456789")
+    ):
+        return False
+    while start < apostrophe:
+        if start[0] >= 128:
             return False
-        for j in range(1, size):
-            if self.arena[self.starts[slot.id] + j] != form[j]:
-                return False
-        return True
+        key = key << 8 | start[0] | 32
+        start += 1
+    while ELIDED_KEYS[i] and ELIDED_KEYS[i] != key:
+        i += 1
+    return ELIDED_KEYS[i] != 0
+
+
+cdef inline bint is_hebrew(uint32_t code) noexcept nogil:
+    return 0x5D0 <= code <= 0x5EA
+
+
+cdef const unit* end_of_word(const unit* start, Options options) noexcept nogil:
+    # A Python string ends in a NUL, which stops every loop and may be looked at.
+    cdef const unit* at = start
+    cdef uint8_t kind, last = LETTER
+    while True:
+        kind = role(at[0], options)
+        if continues_word(kind, options):
+            last = kind
+        elif kind == APOSTROPHE:
+            if not continues_word(role(at[1], options), options):
+                return at
+            if options.rules > 1 and is_elided(start, at):
+                return at
+        elif kind == INNER:
+            if last != LETTER or role(at[1], options) != LETTER:
+                return at
+            if at[0] == 34 and not (is_hebrew((at - 1)[0]) and is_hebrew(at[1])):
+                return at
+        elif not MARK <= kind <= INVISIBLE:
+            return at
+        at += 1
+
+
+cdef int32_t* emit(
+    const unit* at, const unit* stop, Options options, Forms forms, int32_t* ids
+) except NULL nogil:
+    """Queue some characters as one token, without those that are invisible."""
+    cdef uint8_t kind
+    forms.reserve((stop - at) // 2 + 2)  # a character takes at most half a cell
+    cdef uint8_t* form = <uint8_t*>&forms.arena[forms.queued[forms.n_queued]]
+    cdef uint8_t* out = form
+    while at < stop:
+        kind = role(at[0], options)
+        if kind == APOSTROPHE:
+            out = put_utf8(out, 39)
+        elif kind == JOINER:
+            if at + 1 < stop and role(at[1], options) <= MARK:
+                out = put_utf8(out, at[0])
+        elif kind != INVISIBLE:
+            out = put_utf8(out, at[0] + 32 * (options.lowercase and 65 <= at[0] <= 90))
+        at += 1
+    memset(out, 0, 8)
+    forms.enqueue(((out - form) >> 3) + 1, ids)
+    return ids + 1
+
+
+cdef int32_t* scan_run(
+    const unit* at, const unit* end, Options options, Forms forms, int32_t* ids
+) except NULL nogil:
+    """Find the tokens between two plain separators."""
+    cdef const unit* stop
+    cdef const unit* previous = NULL  # an unspaced character that ends at `at`
+    cdef uint8_t kind
+    while at < end:
+        kind, stop = role(at[0], options), at + 1
+        if kind == UNSPACED and options.split_unspaced:
+            while MARK <= role(stop[0], options) <= INVISIBLE:
+                stop += 1
+            if previous:
+                ids = emit(previous, stop, options, forms, ids)
+            ids = emit(at, stop, options, forms, ids)
+            previous, at = at, stop
+            continue
+        if kind <= UNSPACED:
+            stop = end_of_word(at, options)
+        if kind <= UNSPACED or (options.symbols and APOSTROPHE <= kind <= SYMBOL):
+            ids = emit(at, stop, options, forms, ids)
+        previous, at = NULL, stop
+    return ids
+
+
+cdef void narrow(
+    const unit* text, size_t length, Options options, uint8_t* out
+) noexcept nogil:
+    # There is no branch and no table in this loop, so compilers vectorise it.
+    cdef uint8_t c, is_letter, is_plain, is_special
+    cdef uint8_t to_lower = 32 * options.lowercase
+    cdef uint8_t least_special = 33 if options.symbols else 127
+    cdef size_t i
+    for i in range(length):
+        c = <uint8_t>(text[i] if text[i] < 255 else 255)
+        is_letter = -<uint8_t>(<uint8_t>((c | 32) - 97) < 26)
+        is_plain = is_letter | -<uint8_t>(<uint8_t>(c - 48) < 10) | -<uint8_t>(c == 95)
+        is_special = -<uint8_t>((c >= least_special) | (c == 39) | (c == 34))
+        out[i] = (c | (is_letter & to_lower)) & is_plain | SPECIAL & is_special & ~is_plain
+    memset(out + length, 0, 8)
 
 
 cdef int32_t* scan_text(
-    const unit* text, size_t length, const uint8_t* plain, Forms forms, int32_t* ids
+    const unit* text, size_t length, Options options, uint8_t* narrowed, Forms forms,
+    int32_t* ids,
 ) except NULL nogil:
-    # A Python string ends in a NUL, which stops every loop at text[length].
-    cdef const unit* end = text + length
-    cdef uint8_t* form
-    cdef uint8_t* out
-    cdef uint8_t kind, byte
-    forms.reserve(3 * length // 4 + 3)  # at worst, three characters take two cells
-    while text < end:
-        if role(text[0]) != LETTER:
-            text += 1
+    cdef uint64_t ONES = 0x0101010101010101ULL, HIGH = 0x8080808080808080ULL
+    cdef uint64_t cell, zeros, seen
+    cdef uint64_t* form
+    cdef size_t at = 0, stop, n_cells
+    narrow(text, length, options, narrowed)
+    while at < length:
+        if not narrowed[at]:
+            at += 1
             continue
-        form = out = <uint8_t*>&forms.arena[forms.queued[forms.n_queued]]
+        n_cells, seen = 0, 0
         while True:
-            byte = plain[text[0]] if text[0] < 256 else 0
-            if byte:
-                out[0] = byte
-                out += 1
-            else:
-                kind = role(text[0])
-                if kind == OTHER or (kind == APOSTROPHE and role(text[1]) != LETTER):
-                    break
-                if kind == JOINER and role(text[1]) not in (LETTER, MARK):
-                    kind = INVISIBLE
-                if kind != INVISIBLE:
-                    out = put_utf8(out, 0x27 if text[0] == 0x2019 else text[0])
-            text += 1
-        memset(out, 0, 8)
-        forms.enqueue(((out - form) >> 3) + 1, ids)
-        ids += 1
-        text += 1
+            forms.reserve(n_cells + 1)
+            form = &forms.arena[forms.queued[forms.n_queued]]
+            cell = load_bytes(narrowed + at + 8 * n_cells)
+            zeros = (cell - ONES) & ~cell & HIGH  # its lowest bit is in the first zero
+            cell &= (zeros ^ (zeros - 1)) >> 7 * (zeros != 0)
+            store_bytes(<uint8_t*>&form[n_cells], cell)
+            seen |= cell
+            if zeros:
+                break
+            n_cells += 1
+        stop = at + 8 * n_cells + (lowest_bit(zeros) >> 3)
+        if seen & HIGH:
+            ids = scan_run(text + at, text + stop, options, forms, ids)
+        else:
+            forms.enqueue(n_cells + 1, ids)
+            ids += 1
+        at = stop + 1
     ids[0] = -1
     return ids + 1
 
 
-def scan(list texts, bint lowercase):
+def scan(list texts, int rules, bint lowercase, bint split_unspaced, bint symbols):
     """Return the ids and their Forms. Only ASCII letters are lower-cased."""
-    cdef Py_ssize_t i, n_texts = len(texts), most = 1
+    cdef Options options = Options(rules, lowercase, split_unspaced, symbols)
+    cdef Py_ssize_t i, n_texts = len(texts)
+    cdef size_t length, most = 1, longest = 0
     cdef size_t[:, ::1] views = np.empty((n_texts, 3), np.uintp)
+    if not 1 <= rules <= 2:
+        raise ValueError(f"There are no rules for text of version {rules}.")
     for i in range(n_texts):
         if type(texts[i]) is not str:
             raise TypeError(f"Expected a str, not {type(texts[i]).__name__}.")
         views[i, 0] = <size_t>PyUnicode_DATA(texts[i])
-        views[i, 1] = len(texts[i])
+        views[i, 1] = length = len(texts[i])
         views[i, 2] = PyUnicode_KIND(texts[i])
-        most += views[i, 1] // 2 + 2
+        most += 2 + (2 * length if split_unspaced or symbols else length // 2)
+        longest = max(longest, length)
 
     cdef int32_t[::1] ids = np.empty(most, np.int32)
+    cdef uint8_t[::1] narrowed = np.empty(longest + 8, np.uint8)
+    cdef uint8_t* room = &narrowed[0]
     cdef int32_t* out = &ids[0]
-    cdef const uint8_t* plain = <bytes>PLAIN[lowercase]
     cdef Forms forms = Forms()
     with nogil:
         for i in range(n_texts):
+            length = views[i, 1]
             if views[i, 2] == 1:
-                out = scan_text(<uint8_t*>views[i, 0], views[i, 1], plain, forms, out)
+                out = scan_text(<uint8_t*>views[i, 0], length, options, room, forms, out)
             elif views[i, 2] == 2:
-                out = scan_text(<uint16_t*>views[i, 0], views[i, 1], plain, forms, out)
+                out = scan_text(<uint16_t*>views[i, 0], length, options, room, forms, out)
             else:
-                out = scan_text(<uint32_t*>views[i, 0], views[i, 1], plain, forms, out)
+                out = scan_text(<uint32_t*>views[i, 0], length, options, room, forms, out)
         forms.look_up_queue()
     return np.asarray(ids)[:out - &ids[0]], forms

@@ -13,7 +13,11 @@ from .._runtime.checks import check_integer, check_real
 from .._runtime.types import Array
 from . import numbering_kernel
 from .documents import as_text, as_tokens
+from .rules import fold
 from .tokenize import Tokenizer
+
+_CLITICS = ("'s", "'m", "'re", "'ve", "'ll", "'d", "n't")
+_NEGATIONS = ("ain't", "can't", "didn't", "doesn't", "shan't", "won't")
 
 
 class WordCounts(NamedTuple):
@@ -177,16 +181,21 @@ def check_stop_words(estimator: Any) -> frozenset[str]:
     stop_words = estimator.stop_words
     if stop_words is None:
         return frozenset()
-    if isinstance(stop_words, str) and stop_words == "english":
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-        return frozenset(ENGLISH_STOP_WORDS)
+    if isinstance(stop_words, str) and stop_words == "english":
+        stop_words = ENGLISH_STOP_WORDS
     if not _is_collection(stop_words):
         raise ValueError(
             f"stop_words must be 'english', a list or None; got {stop_words!r}."
         )
-    words = as_tokens(stop_words)
-    return frozenset([*words, *map(Tokenizer(estimator.lowercase).fold, words)])
+    typed = as_tokens(stop_words)
+    words = {*typed, *(fold(w, estimator.lowercase, estimator._rules) for w in typed)}
+    if estimator._rules > 1 and words >= ENGLISH_STOP_WORDS:
+        # That list is for a tokeniser which cuts words at their apostrophes.
+        words.update(w + ending for w in ENGLISH_STOP_WORDS for ending in _CLITICS)
+        words.update(_NEGATIONS)
+    return frozenset(words)
 
 
 def _check_vocabulary(vocabulary: Any) -> tuple[str, ...] | None:
