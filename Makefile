@@ -7,7 +7,7 @@ OLDEST := numpy==1.24.1 scipy==1.12.0 scikit-learn==1.7.2
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: demo test docs bench check-dist sanitize fuzz clean
-.PHONY: test-blas test-plain-c test-oldest test-newest
+.PHONY: test-peers test-blas test-plain-c test-oldest test-newest
 
 demo: .venv/with-nothing
 	$(BIN)/sklearn-pmi demo
@@ -23,6 +23,13 @@ docs: .venv/with-docs
 
 bench: .venv/with-bench
 	$(BIN)/python benchmarks/speed.py $(DATA)
+	$(BIN)/python benchmarks/costs.py $(DATA)
+
+# With skops, MLflow, skrub, model2vec and sentence-transformers, which are large.
+test-peers:
+	test -d build/peers || $(PYTHON) -m venv build/peers
+	build/peers/bin/pip install --quiet ".[peers]"
+	build/peers/bin/pytest tests/peers/test_peers.py
 
 check-dist:
 	PYTHON=$(PYTHON) sh tests/check_dist.sh
@@ -35,7 +42,8 @@ sanitize fuzz: .venv/with-test
 	$(BIN)/pytest --capture=sys $($@-tests)
 
 sanitize-tests := $(patsubst %,tests/test_%.py,tokenize vectorizer batches corpus_counts \
-	pmi product svd spelling embedder averager phrases archive)
+	pmi product svd spelling embedder averager phrases archive pmi_vectorizer \
+	target_pmi_vectorizer)
 fuzz-tests := -m hypothesis --hypothesis-profile=fuzz \
 	$(patsubst %,tests/test_%.py,tokenize vector_files archive)
 

@@ -15,7 +15,6 @@ from sklearn_pmi._text.tokenize import Tokenizer, token_lists
 from sklearn_pmi.evaluation import score_analogies, score_similarity
 
 SIMILARITY_SETS = ["ws353_sim", "ws353_rel", "men", "mturk771", "rw", "simlex999"]
-TASKS = ["r8", "ohsumed", "banking77", "ag_news", "20ng", "imdb"]
 WORD_COLUMNS = ["Similarity", "Google", "Semantic", "MSR"]
 
 
@@ -41,20 +40,6 @@ def read_lines(path: Path) -> list[str]:
 
 def wikipedia(data: Path) -> list[str]:
     return read_lines(data / "corpus/enwiki.txt.gz")
-
-
-def read_task(data: Path, name: str) -> tuple[list[str], Any, list[str], Any]:
-    """Give the training texts and labels, then the test texts and labels."""
-    import pandas as pd  # here, to keep it out of the processes that are measured
-
-    table = pd.read_csv(data / f"classify/{name}.csv.gz", keep_default_na=False)
-    train, test = (table[table.split == split] for split in ("train", "test"))
-    return (
-        list(train.text),
-        np.array(train.label),
-        list(test.text),
-        np.array(test.label),
-    )
 
 
 def tokenise(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -13,15 +13,11 @@ from common import (
     parse_arguments,
     print_header,
     print_row,
-    read_task,
     tokenise,
     wikipedia,
 )
 from measure import paired, seconds
 from scipy.sparse.linalg import svds
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 from sklearn_pmi import PhraseJoiner, WordVectors
@@ -72,25 +68,6 @@ def threads(options: Any) -> None:
     two, one = (partial(our_vectors, texts, n_jobs=n) for n in (2, 1))
     with threadpool_limits(2):
         report("Wikipedia, two threads", "One thread", *paired(two, one, 3))
-
-
-def small_jobs(options: Any) -> None:
-    texts, _, test, _ = read_task(options.data, "banking77")
-    texts = texts[:: len(texts) // 1000][:1000]
-    ours, lsa = our_pipeline(), make_pipeline(TfidfVectorizer(), TruncatedSVD(100))
-    times = paired(lambda: ours.fit(texts), lambda: lsa.fit(texts), 21)
-    report("Fit on 1,000 short documents", "TF-IDF + `TruncatedSVD`", *times)
-    times = paired(
-        lambda: ours.transform(test[:1]), lambda: lsa.transform(test[:1]), 501
-    )
-    report("Transform one short document", "TF-IDF + `TruncatedSVD`", *times)
-
-
-def transform(options: Any) -> None:
-    texts, _, test, _ = read_task(options.data, "imdb")
-    ours, theirs = our_pipeline().fit(texts), CountVectorizer().fit(texts)
-    times = paired(lambda: ours.transform(test), lambda: theirs.transform(test))
-    report("Transform 25,000 reviews", "`CountVectorizer`", *times)
 
 
 def imports(options: Any) -> None:
@@ -149,10 +126,7 @@ def vectors(options: Any) -> None:
     report("Score Google's analogies", "gensim", *times)
 
 
-PARTS = {
-    f.__name__: f
-    for f in (svd, threads, small_jobs, transform, imports, phrases, vectors)
-}
+PARTS = {f.__name__: f for f in (svd, threads, imports, phrases, vectors)}
 
 if __name__ == "__main__":
     arguments = parse_arguments(__doc__, PARTS)

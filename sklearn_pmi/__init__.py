@@ -12,6 +12,8 @@ from ._estimator.drop_counts import drop_counts
 from ._io import upgrade as _upgrade
 from ._phrase_joiner import PhraseJoiner
 from ._pmi_svd_embedder import PMISVDEmbedder
+from ._pmi_vectorizer import PMIVectorizer
+from ._target_pmi_vectorizer import TargetPMIVectorizer
 from ._word_vectors import WordVectors
 
 __all__ = [
@@ -19,7 +21,9 @@ __all__ = [
     "CorpusCounts",
     "DocumentAverager",
     "PMISVDEmbedder",
+    "PMIVectorizer",
     "PhraseJoiner",
+    "TargetPMIVectorizer",
     "WordVectors",
     "drop_counts",
     "pmi_matrix",

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._counting.token_store import TokenStore
 from ._embedding.pooling import POOLINGS, Pooling, PoolingModel
 from ._embedding.term_table import TermTable
-from ._estimator.outside_vectors import as_word_vectors, share_files
+from ._estimator.outside_vectors import as_word_vectors, share_files, warn_if_few_known
 from ._estimator.pooling_step import PoolingStep
 from ._estimator.validation import is_text, read_counts
 from ._linalg.dense import unit_rows
@@ -237,7 +237,7 @@ class DocumentAverager(PoolingStep):
         counts, document_counts = np.zeros((2, spare + 1), np.int64)
         np.add.at(counts, numbers, seen.counts)
         np.maximum.at(document_counts, numbers, seen.document_counts)
-        _warn_if_few_known(counts[:-1].sum(), seen.counts[wanted].sum())
+        warn_if_few_known(counts[:-1].sum(), seen.counts[wanted].sum())
         counts[-1] = document_counts[-1] = 0
         terms = WordCounts(vectors.words, counts, document_counts, seen.n_documents)
         documents = store.sample(numbers.astype(np.int32), spare, workers).terms
@@ -308,13 +308,3 @@ class DocumentAverager(PoolingStep):
             self, X, reset=reset, dtype=[np.float64, np.float32]
         )
         return rows
-
-
-def _warn_if_few_known(known: int, total: int) -> None:
-    if known < total / 2:
-        warnings.warn(
-            f"Few tokens are known: only {known / total:.0%} have a vector. Check that "
-            "`vectors` is for this language, and that lowercase and the other "
-            "tokenising options match how it was made.",
-            stacklevel=5,
-        )

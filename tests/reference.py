@@ -158,15 +158,28 @@ def unit(rows):
     return rows / np.where(lengths > 0, lengths, 1)
 
 
+def damp(counts):
+    return np.where(counts > 0, 1 + np.log(np.maximum(counts, 1)), 0)
+
+
+def joint_rows(counts, features, k):
+    """Put the terms' features on the k leading axes of the documents' features."""
+    return features @ np.linalg.svd(counts @ features)[2][:k].T
+
+
+def expected_pmi(counts, sizes):
+    prior = sizes / sizes.sum()
+    smoothed = [(column + 2 * prior) / (column.sum() + 2) for column in counts.T]
+    return [sum(given * np.log(given / prior)) for given in smoothed]
+
+
 def pool(counts, vectors, pooling):
     """Pool documents with the weights that they themselves give."""
     if pooling == "max":
         return np.array([vectors[row > 0].max(axis=0) for row in counts])
     if pooling == "idf":
         idf = 1 + np.log((1 + len(counts)) / (1 + (counts > 0).sum(axis=0)))
-        return (
-            np.where(counts > 0, 1 + np.log(np.maximum(counts, 1)), 0) * idf @ vectors
-        )
+        return damp(counts) * idf @ vectors
     shares = counts / counts.sum(axis=1, keepdims=True)
     if pooling == "mean":
         return shares @ vectors
@@ -180,7 +193,7 @@ def pool_focused(counts, wide, k):
     holders = (counts > 0).sum(axis=0)
     idf = 1 + np.log((1 + len(counts)) / (1 + holders))
     weights = idf * np.sqrt(counts.sum(axis=0) / holders)
-    weighted = np.where(counts > 0, 1 + np.log(np.maximum(counts, 1)), 0) * weights
+    weighted = damp(counts) * weights
     distinct = np.unique(weighted[weighted.any(axis=1)], axis=0)
     pooled = unit(distinct @ unit(wide))
     axes = np.linalg.svd(pooled)[2][:k].T

@@ -6,6 +6,8 @@ import warnings
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.pipeline import make_pipeline
@@ -14,6 +16,7 @@ from sklearn_pmi import (
     CooccurrenceVectorizer,
     PhraseJoiner,
     PMISVDEmbedder,
+    PMIVectorizer,
     WordVectors,
 )
 from sklearn_pmi._cli import main
@@ -181,3 +184,37 @@ def test_control_characters_in_words_are_escaped(run):
     assert run("similar odd.npz a")[1] == "b\\x1b[0m\\t\\n\t0.707\n"
     run("plot odd.npz a -o map.svg")
     assert ElementTree.parse("map.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("r.npy", np.load), ("r.csv.gz", pd.read_csv), ("r.parquet", pd.read_parquet)],
+)
+def test_embed_gives_a_row_for_each_line_from_a_new_or_saved_model(
+    run, texts, name, read, monkeypatch
+):
+    lines = ["", *texts, " ", "t0w111"]
+    Path("lines.txt").write_text("\n".join(lines))
+    expected = PMIVectorizer(4).fit_transform(lines)
+    monkeypatch.setattr("sklearn_pmi._cli.commands._BATCH_ROWS", 100)
+    for flags in ("--n-components 4 --save-model m.npz", "--model m.npz"):
+        assert run(f"embed lines.txt -o {name} {flags}")[::2] == (0, "")
+        assert_array_equal(np.asarray(read(name), np.float32), expected)
+    assert (
+        "n_components"
+        in run(f"embed lines.txt -o {name} --model m.npz --n-components 5")[2]
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ("id,text\n1,a b\n2,\n\n3,a\n", "--column text"),
+        ("text\na b\n\na\n\n", "--column text"),
+        ('{"text": "a b"}\n{"text": null}\n\n{"text": "a"}\n', "--field text"),
+    ],
+)
+def test_embed_keeps_the_place_of_an_empty_record(run, content, flags):
+    Path("records").write_text(content)
+    run(f"embed records -o r.npy {flags}")
+    assert np.load("r.npy").any(axis=1).tolist() == [True, False, True]

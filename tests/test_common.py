@@ -18,11 +18,21 @@ from sklearn_pmi import (
     DocumentAverager,
     PhraseJoiner,
     PMISVDEmbedder,
+    PMIVectorizer,
+    TargetPMIVectorizer,
 )
 
-ESTIMATORS = [CooccurrenceVectorizer, PMISVDEmbedder, DocumentAverager, PhraseJoiner]
+ESTIMATORS = [
+    CooccurrenceVectorizer,
+    PMISVDEmbedder,
+    DocumentAverager,
+    PMIVectorizer,
+    TargetPMIVectorizer,
+    PhraseJoiner,
+]
 VECTORS = {f"t{t}w{w}": [t, w, 1] for t in range(4) for w in range(30)}
 ON_TEXT = [
+    PMIVectorizer(8, min_count=12, exact_weight=1),
     CooccurrenceVectorizer(),
     PhraseJoiner(min_count=2, threshold=0.2),
     DocumentAverager(vectors=VECTORS, pooling="sif", unknown="infer"),
@@ -41,12 +51,19 @@ def rows(output):
     return [list(row) for row in output]
 
 
-@pytest.mark.parametrize("kind", ESTIMATORS[:3])  # the checks cannot compare tokens
+@pytest.mark.parametrize("kind", ESTIMATORS[:-1])  # the checks cannot compare tokens
 def test_every_estimator_check_passes(kind):
+    reason = "fit_transform is cross-fitted, so it differs from fit and transform"
+    crossed = ["check_transformer_general", "check_transformer_data_not_an_array"]
+    expected = dict.fromkeys(crossed, reason) if kind is TargetPMIVectorizer else {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the checks' tables are plain, and of low rank
-        results = estimator_checks.check_estimator(kind(), on_fail=None)
-    assert not [r for r in results if r["status"] not in ("passed", "skipped")]
+        results = estimator_checks.check_estimator(
+            kind(), on_fail=None, expected_failed_checks=expected
+        )
+    assert not [
+        (r["check_name"], r["exception"]) for r in results if r["status"] == "failed"
+    ]
     assert sum(result["status"] == "passed" for result in results) >= 40
 
 
@@ -63,6 +80,7 @@ def test_every_estimator_check_passes(kind):
         "check_set_params",
     ],
 )
+@pytest.mark.filterwarnings("ignore:X holds numbers that are not whole")
 def test_the_phrase_joiner_passes_the_checks_that_need_no_numeric_output(check):
     getattr(estimator_checks, check)("PhraseJoiner", PhraseJoiner())
 
@@ -118,6 +136,9 @@ BAD_VALUES = {
     "align_to": [3, {"a": [1]}],
     "threshold": [2, None],
     "delimiter": [None],
+    "exact_weight": [-1, None],
+    "target_type": ["regression"],
+    "cv": [1, "five", None, [([0, 1], [1])]],
 }
 
 
@@ -125,7 +146,7 @@ BAD_VALUES = {
     ("kind", "name"),
     [(kind, name) for kind in ESTIMATORS for name in kind().get_params()],
 )
-def test_a_bad_parameter_is_named_at_fit(kind, name, texts):
+def test_a_bad_parameter_is_named_at_fit(kind, name, texts, topics):
     X = (
         CooccurrenceVectorizer().fit_transform(texts)
         if kind is PMISVDEmbedder
@@ -135,7 +156,7 @@ def test_a_bad_parameter_is_named_at_fit(kind, name, texts):
     for value in BAD_VALUES[name]:
         estimator = kind(**base | {name: value})
         with pytest.raises((ValueError, TypeError), match=name):
-            estimator.fit(X)
+            estimator.fit(X, topics)
 
 
 def test_numpy_scalars_are_good_parameters(model, texts):
@@ -149,7 +170,12 @@ def test_numpy_scalars_are_good_parameters(model, texts):
 
 def test_the_public_names_are_those_promised():
     public = {name for name in vars(sklearn_pmi) if not name.startswith("_")}
-    assert public - {"dask", "datasets", "evaluation", "plot"} == set(
-        sklearn_pmi.__all__
-    )
-    assert len(sklearn_pmi.__all__) == 8
+    assert public - {
+        "dask",
+        "datasets",
+        "evaluation",
+        "export",
+        "inspection",
+        "plot",
+    } == set(sklearn_pmi.__all__)
+    assert len(sklearn_pmi.__all__) == 10

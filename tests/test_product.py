@@ -11,7 +11,7 @@ from sklearn_pmi._runtime.threads import Workers
 
 @pytest.fixture(params=VARIANTS, autouse=True)
 def variant(request, monkeypatch):
-    monkeypatch.setattr(_product, "_VARIANT", VARIANTS.index(request.param))
+    monkeypatch.setattr(_product, "VARIANT", VARIANTS.index(request.param))
 
 
 @pytest.fixture(params=[np.int32, np.uint16])
@@ -25,7 +25,7 @@ def table(request):
     )
 
 
-@pytest.mark.parametrize("width", [1, 15, 16, 17, 100])
+@pytest.mark.parametrize("width", [1, 2, 15, 16, 17, 100])
 def test_multiply_equals_numpy(table, width):
     x = np.random.default_rng(1).standard_normal((400, width))
     assert_allclose(_product.multiply(table[0], x, Workers(2)), table[1] @ x, atol=1e-4)

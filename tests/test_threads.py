@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sklearn_pmi
-from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
+from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder, TargetPMIVectorizer
 from sklearn_pmi._runtime import blas
 from sklearn_pmi._runtime.threads import Workers
 
@@ -156,3 +156,19 @@ def test_with_no_blas_found_the_default_follows_the_environment(monkeypatch):
     monkeypatch.setattr(blas._limits(), "libraries", [])
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert n_threads() == 1
+
+
+def test_one_step_results_are_bit_identical_for_any_number_of_threads(
+    large, monkeypatch
+):
+    monkeypatch.setattr("sklearn_pmi._text.tokenize._CHUNK_SIZE", 2**19)
+    X, y = large[:2500], np.arange(2500) % 7
+
+    def rows(n_jobs):
+        vectorizer = TargetPMIVectorizer(20, n_jobs=n_jobs)
+        return [vectorizer.fit_transform(X, y), vectorizer.transform(large[2500:])]
+
+    with threadpool_limits(1):
+        expected = np.vstack(rows(1))
+    with threadpool_limits(2):
+        assert_array_equal(np.vstack(rows(3)), expected)

@@ -7,22 +7,38 @@ docstring is its help. A module that only one needs is imported there, to start 
 import math
 import warnings
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
+from .._estimator.one_step import OneStep
+from .._io.archive import check_archive_name, kind_of
 from .._io.files import writing
+from .._io.row_files import check_row_format, write_rows
 from .._io.vector_files import format_of, labels_path
 from .._pmi_svd_embedder import PMISVDEmbedder
+from .._pmi_vectorizer import PMIVectorizer
 from .._runtime.checks import check_integer
 from .._runtime.extras import import_extra
+from .._runtime.threads import spans
+from .._runtime.types import Array
+from .._target_pmi_vectorizer import TargetPMIVectorizer
+from .._text.documents import Document
 from .._text.escape import printable
-from .._text.tokenize import Tokenizer
+from .._text.tokenize import Tokenizer, batches
 from .._word_vectors import WordVectors
-from .inputs import check_output, configure, documents_to_count
+from .inputs import (
+    check_output,
+    configure,
+    documents_to_count,
+    read_corpus,
+    shows_progress,
+)
 
 _BASKET_COMPONENTS = 300  # at most; otherwise there is one for each item
+
+_BATCH_CHARACTERS, _BATCH_ROWS = 2**23, 2**14
 
 Report: TypeAlias = tuple[Any, Iterable[str]]
 
@@ -71,6 +87,35 @@ def train(options: Namespace) -> Report:
     }
     text = "{words:,} words of {components} components, from {documents:,} documents"
     return result, [f"Wrote {' and '.join(outputs)}: {text.format(**result)}"]
+
+
+def embed(options: Namespace) -> Report:
+    """Turn each line, record or file into a row of features."""
+    check_row_format(options.output)
+    check_output(
+        options.output,
+        [*options.corpus, *filter(None, [options.model, options.save_model])],
+    )
+    documents = read_corpus(options)
+    if options.model:
+        model = _load_model(options)
+        parts: Iterable[Array] = map(model.transform, _batches(documents, options))
+    else:
+        if options.save_model:
+            check_output(options.save_model, options.corpus)
+            check_archive_name(options.save_model)
+        model = configure(PMIVectorizer(), options)
+        if options.align_to and kind_of(options.align_to) == model._kind:
+            model.align_to = PMIVectorizer.load(options.align_to).term_vectors_
+        parts = [model.fit_transform(documents)]
+        if options.save_model:
+            model.save(options.save_model)
+    names = model.get_feature_names_out().tolist()
+    n_rows = write_rows(options.output, names, parts)
+    result = {"rows": n_rows, "components": len(names), "output": options.output}
+    return result, [
+        f"Wrote {options.output}: {n_rows:,} rows of {len(names)} components"
+    ]
 
 
 def similar(options: Namespace) -> Report:
@@ -152,6 +197,36 @@ def plot(options: Namespace) -> Report:
     with writing(options.output) as file:
         figure.savefig(file, format=kind, dpi=150)
     return {"output": options.output}, [f"Wrote {options.output}"]
+
+
+def _load_model(options: Namespace) -> OneStep:
+    for name, default in PMIVectorizer().get_params().items():
+        if name != "n_jobs" and getattr(options, name, default) != default:
+            raise ValueError(
+                f"--model is already fitted, so the flag for {name} cannot apply. Leave "
+                "out one of the two."
+            )
+    is_labelled = kind_of(options.model) == TargetPMIVectorizer._kind
+    model: OneStep = (TargetPMIVectorizer if is_labelled else PMIVectorizer).load(
+        options.model
+    )
+    model.set_params(n_jobs=options.n_jobs)
+    return model.set_output(transform="default")
+
+
+def _batches(
+    documents: Iterator[Document], options: Namespace
+) -> Iterator[list[Document]]:
+    """Group documents so that neither their text nor their rows take much memory."""
+    from tqdm.auto import tqdm
+
+    with tqdm(
+        desc="Embedding", unit=" rows", disable=not shows_progress(options)
+    ) as bar:
+        for batch in batches(documents, _BATCH_CHARACTERS):
+            for part in spans(len(batch), _BATCH_ROWS):
+                yield batch[part]
+                bar.update(part.stop - part.start)
 
 
 def _load(options: Namespace) -> WordVectors:

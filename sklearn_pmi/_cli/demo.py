@@ -3,24 +3,53 @@
 import time
 from collections.abc import Iterator
 
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
 from .._pmi_svd_embedder import PMISVDEmbedder
+from .._pmi_vectorizer import PMIVectorizer
+from .._runtime.types import Array
+from .._target_pmi_vectorizer import TargetPMIVectorizer
 from ..datasets import load_docstrings
+from ..inspection import explain
 
 
 def demo_lines() -> Iterator[str]:
     """Yield each line as soon as its figures are known."""
     yield "Reading the docstrings of NumPy, SciPy and scikit-learn..."
-    texts, labels = load_docstrings(return_X_y=True)
+    corpus = load_docstrings()
+    texts, labels = corpus.data, np.array(corpus.target_names)[corpus.target]
+    yield from _features(texts, labels)
+    yield from _word_vectors(texts)
+
+
+def _features(texts: list[str], labels: Array) -> Iterator[str]:
+    train, test, y_train, y_test = train_test_split(texts, labels, random_state=0)
+    yield f"\nWhich of {len(set(labels))} subpackages is a docstring from?"
+    for features in (
+        TfidfVectorizer(sublinear_tf=True),
+        PMIVectorizer(),
+        TargetPMIVectorizer(),
+    ):
+        model = make_pipeline(features, LinearSVC(random_state=0)).fit(train, y_train)
+        name = f"{type(features).__name__} -> LinearSVC"
+        yield f"  {name:<34} accuracy {model.score(test, y_test):.3f}"
+
+    text = "Design a lowpas butterworth filter"
+    yield f"\nWhy does {text!r}, typo and all, get its label?"
+    yield from (f"  {line}" for line in repr(explain(model, text)).splitlines())
+
+
+def _word_vectors(texts: list[str]) -> Iterator[str]:
     start = time.perf_counter()
     counts = CooccurrenceVectorizer().fit(texts).counts_
     vectors = PMISVDEmbedder().fit(counts).word_vectors_
     yield (
-        f"Learned {len(vectors):,} word vectors from {len(texts):,} documents "
+        f"\nLearned {len(vectors):,} word vectors from {len(texts):,} documents "
         f"({counts.term_counts.sum():,} words) in {time.perf_counter() - start:.1f} s."
     )
 
@@ -32,16 +61,3 @@ def demo_lines() -> Iterator[str]:
     yield "\nPairs with the highest PMI"
     for first, second, pmi in counts.top_pairs(8, min_count=15):
         yield f"  {first + ', ' + second:<28} {pmi:.1f}"
-
-    yield "\nWhich subpackage is a docstring from?"
-    yield "  CooccurrenceVectorizer -> PMISVDEmbedder -> LogisticRegression"
-    pipeline = make_pipeline(
-        CooccurrenceVectorizer(), PMISVDEmbedder(), LogisticRegression(max_iter=300)
-    )
-    folds = StratifiedKFold(3, shuffle=True, random_state=0)
-    accuracy = cross_val_score(pipeline, texts, labels, cv=folds).mean()
-    commonest = max((labels == label).mean() for label in set(labels))
-    yield (
-        f"  Cross-validated accuracy {accuracy:.3f} over {len(set(labels))} classes "
-        f"(always guessing the largest: {commonest:.3f})"
-    )

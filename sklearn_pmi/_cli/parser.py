@@ -13,6 +13,7 @@ from .. import __version__
 from .._embedding.pmi import SCHEMES
 from .._io.vector_files import FORMATS
 from .._pmi_svd_embedder import PMISVDEmbedder
+from .._pmi_vectorizer import PMIVectorizer
 from .._text.escape import printable
 from . import commands
 from .flags import (
@@ -20,6 +21,7 @@ from .flags import (
     add_counting,
     add_output,
     add_parameters,
+    add_text_parameters,
     add_topn,
     add_vectors,
     number_or,
@@ -79,7 +81,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser(**defaults: Any) -> argparse.ArgumentParser:
-    parser = _Parser(prog=_PROGRAM, description="Word vectors from your own text.")
+    parser = _Parser(
+        prog=_PROGRAM, description="Word vectors and features from your own text."
+    )
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -115,6 +119,25 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
         singular_value_power=(float, "power of the singular values"),
         subword_weight=(float, "weight of spelling; 0 for none"),
         random_state=(int, "seed of the solver"),
+    )
+
+    embed = command(commands.embed)
+    add_corpus(embed)
+    add_output(embed, "ROWS", "a .npy, .csv, .tsv or .parquet file")
+    model = embed.add_mutually_exclusive_group()
+    model.add_argument(
+        "--save-model", metavar="M", help="save the fitted model as .npz"
+    )
+    model.add_argument(
+        "--model", metavar="M", help="use a saved model, and fit nothing"
+    )
+    add_text_parameters(
+        embed,
+        PMIVectorizer(),
+        n_components=(int, "length of a row"),
+        vectors=(str, "a file of word vectors from elsewhere"),
+        exact_weight=(float, "weight of the exact spelling; 1 for matching records"),
+        align_to=(str, "an earlier model, or its term vectors, whose axes to keep"),
     )
 
     similar = command(commands.similar)

@@ -8,7 +8,7 @@ it gives, and keeps the directions along which real documents spread.
 import numpy as np
 
 from .._linalg.csr import CSRArrays, transpose
-from .._linalg.dense import descending_eigh, inner, lengths, product, unit_rows
+from .._linalg.dense import descending_eigh, inner, lengths, norms, product, unit_rows
 from .._linalg.product import multiply
 from .._runtime.threads import Workers
 from .._runtime.types import Array
@@ -20,7 +20,13 @@ _CENTRING = 0.8  # the share that is removed of the direction common to all docu
 _UNREACHED = 0.02  # of a unit vector
 
 
-def focus(wide: Array, k: int, documents: CSRArrays, workers: Workers) -> Array:
+def focus(
+    wide: Array,
+    k: int,
+    documents: CSRArrays,
+    workers: Workers,
+    context_weight: float = _CONTEXT_WEIGHT,
+) -> Array:
     """Give k components for each term, from longer vectors and weighted documents."""
     pooled = unit_rows(multiply(documents, wide, workers))
     # The slope orders the directions that too few documents leave undecided.
@@ -31,10 +37,10 @@ def focus(wide: Array, k: int, documents: CSRArrays, workers: Workers) -> Array:
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(k)])
     vectors = product(wide, axes, workers)
     # What is left of a term that the axes miss is error, and the same for all of them.
-    reached = np.einsum("ij,ij->i", vectors, vectors) > _UNREACHED**2
+    reached = norms(vectors) > _UNREACHED
     pooled = product(pooled, axes, workers)
     pooled[lengths(pooled) < _UNREACHED] = 0
-    _add_documents(vectors, documents, pooled, workers)
+    _add_documents(vectors, documents, pooled, context_weight, workers)
     vectors[~reached] = 0
     # Nothing was centred, so the first axis is the one that all documents share.
     vectors[:, 0] *= 1 - _CENTRING
@@ -42,7 +48,7 @@ def focus(wide: Array, k: int, documents: CSRArrays, workers: Workers) -> Array:
 
 
 def _add_documents(
-    vectors: Array, documents: CSRArrays, pooled: Array, workers: Workers
+    vectors: Array, documents: CSRArrays, pooled: Array, weight: float, workers: Workers
 ) -> None:
     """Add to each term the mean of the documents that hold it: a wider context."""
     if len(pooled) < 2:
@@ -53,8 +59,6 @@ def _add_documents(
     spread = np.sqrt(np.mean(lengths(pooled) ** 2))
     holders = transpose(documents, len(vectors))
     n = np.diff(holders.indptr)
-    shares = (
-        _CONTEXT_WEIGHT / max(spread, 0.1) / np.sqrt(n * (n + _PRIOR_DOCUMENTS) + 1e-9)
-    )
+    shares = weight / max(spread, 0.1) / np.sqrt(n * (n + _PRIOR_DOCUMENTS) + 1e-9)
     holders = holders._replace(data=np.repeat(shares.astype(np.float32), n))
     vectors += multiply(holders, pooled, workers)

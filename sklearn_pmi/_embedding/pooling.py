@@ -13,7 +13,7 @@ from .._linalg.dense import descending_eigh, lengths, unit_rows
 from .._linalg.product import multiply
 from .._runtime.checks import UnavailableError
 from .._runtime.threads import Workers, bands
-from .._runtime.types import Array
+from .._runtime.types import Array, fields_of
 from .._text.vocabulary import WordCounts
 from . import pooling_kernel
 from .alignment import rotate
@@ -122,8 +122,7 @@ class PoolingModel:
 
     def state(self) -> dict[str, Any]:
         """Give the arguments that make it again, as builtins and arrays."""
-        state = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return state | {"words": self.words and list(self.words)}
+        return fields_of(self) | {"words": self.words and list(self.words)}
 
     @cached_property
     def checksum(self) -> int:
@@ -135,8 +134,14 @@ class PoolingModel:
         return self  # it never changes
 
 
+def inverse_frequency(document_counts: Array, n_documents: int) -> Array:
+    """Give scikit-learn's smoothed idf."""
+    ratio = (1 + n_documents) / (1 + np.minimum(document_counts, n_documents))
+    return np.asarray(1 + np.log(ratio))
+
+
 def term_weights(word_counts: WordCounts) -> dict[str, Array]:
-    idf = 1 + np.log((1 + word_counts.n_documents) / (1 + word_counts.document_counts))
+    idf = inverse_frequency(word_counts.document_counts, word_counts.n_documents)
     # A word that comes back within a document is likely to be what it is about.
     repeats = np.maximum(
         word_counts.counts / np.maximum(word_counts.document_counts, 1), 1

@@ -43,8 +43,7 @@ def add_spelling(
     # A prefix that two words hold says something; an n-gram needs three.
     pieces = pieces.select(pieces.totals() >= np.where(pieces.is_prefix, 2, 3))
     by_word, vectors = pieces.by_word, tables[0]
-    trust = (np.sqrt(np.minimum(counts, _ENOUGH)) * vectors.any(axis=1))[order]
-    trust = (trust / (trust.mean() or 1)).astype(np.float32)
+    trust = trust_of(counts * vectors.any(axis=1))[order]
 
     # A spread of the components is enough to judge by.
     some = vectors[:, :: -(-vectors.shape[1] // (2 * STRIP))][order]
@@ -66,6 +65,12 @@ def add_spelling(
 
     strips = [x[:, columns] for x in tables for columns in spans(x.shape[1], STRIP)]
     workers.run(add, strips, "Spelling")
+
+
+def trust_of(counts: Array) -> Array:
+    """Give each word's weight in a regression, of mean 1."""
+    trust = np.sqrt(np.minimum(counts, _ENOUGH))
+    return np.asarray(trust / (trust.mean() if trust.any() else 1), np.float32)
 
 
 def _agreement(

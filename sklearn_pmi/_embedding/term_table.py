@@ -12,7 +12,7 @@ import numpy as np
 
 from .._counting.document_counts import count_documents
 from .._linalg.csr import CSRArrays
-from .._linalg.dense import join_rows
+from .._linalg.dense import join_rows, lengths
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._text.tokenize import Chunk, Tokenizer
@@ -84,6 +84,15 @@ class TermTable:
             known, unseen, tokens, count_documents(tokens, width, workers), pooling
         )
 
+    def parts(self, bags: Bags) -> "Parts":
+        """Give what each word adds to the row of the only document in `bags`."""
+        pooling, workers = bags.pooling, Workers(1)
+        pooling.require_sum()
+        multiples = pooling.coefficients(bags.counts).data[:, None]
+        rows = pooling.finish(pooling.vectors * multiples, workers).astype(float)
+        rows /= lengths(rows.sum(axis=0, keepdims=True)) if pooling.unit else 1
+        return Parts(self.spell(bags), rows, np.zeros(rows.shape[1]))
+
     def spell(self, bags: Bags) -> list[str]:
         """List the words that the columns of some bags stand for."""
         return [self.words[i] for i in bags.numbers.tolist()] + bags.unseen
@@ -95,3 +104,11 @@ class TermTable:
         rows = self.infer(words)
         usable = rows.any(axis=1)
         return [words[i] for i in np.flatnonzero(usable).tolist()], rows[usable]
+
+
+class Parts(NamedTuple):
+    """A document's row, taken apart: it is ``rows.sum(axis=0) + constant``."""
+
+    names: list[str]  # of words, and of pairs with a space between their words
+    rows: Array
+    constant: Array

@@ -5,6 +5,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,10 +18,21 @@ VERSION = 1
 Loaded = TypeVar("Loaded")
 
 
-def save_archive(path: FilePath, kind: str, fields: dict[str, Any]) -> None:
-    """Store the fields that are arrays as arrays, and the others in the header."""
+def check_archive_name(path: FilePath) -> None:
     if is_compressed(path):
         raise ValueError(f"Cannot write {path}: name an archive .npz, with no more.")
+
+
+def kind_of(path: FilePath) -> str | None:
+    """Name the class that wrote a file, or give None and leave the error to loading."""
+    with suppress(Exception), np.load(path, allow_pickle=False) as archive:
+        return str(json.loads(archive["header"].tobytes())["kind"])
+    return None
+
+
+def save_archive(path: FilePath, kind: str, fields: dict[str, Any]) -> None:
+    """Store the fields that are arrays as arrays, and the others in the header."""
+    check_archive_name(path)
     arrays = {
         name: value for name, value in fields.items() if isinstance(value, np.ndarray)
     }

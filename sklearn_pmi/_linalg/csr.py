@@ -188,3 +188,8 @@ def row_sums(table: CSRArrays, values: Array) -> Array:
 
 def transpose(table: CSRArrays, width: int) -> CSRArrays:
     return CSRArrays.of(table.to_scipy(width).T.tocsr())
+
+
+def squared_lengths(table: CSRArrays, column_squares: Array) -> Array:
+    """Give each row's squared length, with its columns scaled by the roots of these."""
+    return row_sums(table, table.data**2 * column_squares[table.indices])

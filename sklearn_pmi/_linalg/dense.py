@@ -10,7 +10,7 @@ from .._runtime.types import Array
 
 def lengths(rows: Array) -> Array:
     """Give each row's length, or 1 for a zero row, so that it can divide."""
-    found: Array = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    found = norms(rows)
     found[found == 0] = 1
     return found
 
@@ -49,3 +49,12 @@ def inner(left: Array, right: Array, workers: Workers) -> Array:
     """Return ``left.T @ right``, summed over fixed pieces on our threads."""
     parts = workers.map(lambda i: left[i].T @ right[i], spans(len(left), 2048))
     return sum(parts, np.zeros((left.shape[1], right.shape[1]), left.dtype))
+
+
+def typical(sizes: Array) -> float:
+    """Give the median of the sizes that are above zero, or 1 if none is."""
+    return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+
+
+def norms(rows: Array) -> Array:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", rows, rows)))

@@ -8,20 +8,20 @@ from . import product_kernel
 from .csr import CSRArrays
 
 STRIP: int = product_kernel.STRIP
-_VARIANT = len(product_kernel.VARIANTS) - 1
+VARIANT = len(product_kernel.VARIANTS) - 1
 _CACHE_LINE = 64
 
 
 def multiply(table: CSRArrays, x: Array, workers: Workers) -> Array:
     """Return ``table @ x``."""
     width = x.shape[1]
-    if width < STRIP:
+    if 2 < width < STRIP and table.indptr[-1] > len(x):  # padding x then pays
         return multiply(table, strip(x), workers)[:, :width].copy()
     x = np.ascontiguousarray(x, np.float32)
     out = np.empty((table.n_rows, width), np.float32)
     workers.run(
-        lambda rows: product_kernel.multiply(*table.band(rows), x, out[rows], _VARIANT),
-        bands(table.indptr, 2**25 / width),
+        lambda rows: product_kernel.multiply(*table.band(rows), x, out[rows], VARIANT),
+        bands(table.indptr, 2**25 / max(width, STRIP)),
     )
     return out
 
@@ -31,8 +31,8 @@ def gram(table: CSRArrays, x: Array, workers: Workers) -> tuple[Array, Array]:
     image = np.empty((table.n_rows, STRIP), np.float32)
 
     def product(rows: slice) -> Array:
-        out = _aligned_zeros(len(x))
-        product_kernel.gram(*table.band(rows), x, image[rows], out, _VARIANT)
+        out = aligned_zeros(len(x))
+        product_kernel.gram(*table.band(rows), x, image[rows], out, VARIANT)
         return out
 
     # Each band has a sum of its own, so it must be long enough to pay for that.
@@ -47,12 +47,12 @@ def gram(table: CSRArrays, x: Array, workers: Workers) -> tuple[Array, Array]:
 
 def strip(x: Array) -> Array:
     """Copy up to STRIP columns so that each row fills one cache line."""
-    out = _aligned_zeros(len(x))
+    out = aligned_zeros(len(x))
     out[:, : x.shape[1]] = x
     return out
 
 
-def _aligned_zeros(n_rows: int) -> Array:
+def aligned_zeros(n_rows: int) -> Array:
     size = n_rows * STRIP * 4
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE

@@ -63,14 +63,56 @@ TARGET static void NAME(gram)(Sparse a, const float *x, float *image, float *out
     }
 }
 
-/* out = A x, where x and out are `width` >= STRIP columns wide. The last strip
- * overlaps the one before it when the width is not a multiple of STRIP. */
+/* One sparse row times a single column of x, summed in the order of `gather`. */
+TARGET static inline float NAME(dot)(
+    int64_t n, const INDEX *indices, const float *values, const float *x, int64_t stride)
+{
+    float sums[4] = {0};
+    int64_t p = 0;
+    for (; p + 4 <= n; p += 4)
+        for (int u = 0; u < 4; u++) sums[u] += values[p + u] * x[indices[p + u] * stride];
+    for (; p < n; p++) sums[0] += values[p] * x[indices[p] * stride];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* out = A x, where x and out are `width` columns wide. The last strip overlaps the
+ * one before it when the width is not a multiple of STRIP. */
 TARGET static void NAME(multiply)(Sparse a, const float *x, int64_t width, float *out)
 {
     for (int64_t i = 0; i < a.n_rows; i++) {
-        for (int64_t column = 0; column < width; column += STRIP) {
+        for (int64_t column = 0; width < STRIP && column < width; column++)
+            out[i * width + column] = NAME(dot)(ROW(i), x + column, width);
+        for (int64_t column = 0; width >= STRIP && column < width; column += STRIP) {
             const int64_t first = column + STRIP <= width ? column : width - STRIP;
             NAME(gather)(ROW(i), x + first, width, (VECTOR *)(out + i * width + first));
+        }
+    }
+}
+
+/* One pass of dual coordinate descent for STRIP linear models at once; see Problem. */
+TARGET static void NAME(descend)(Sparse a, Problem problem)
+{
+    for (int64_t step = 0; step < problem.n_steps; step++) {
+        const int64_t example = problem.order[step], i = problem.rows[example];
+        const float *target = problem.targets + example * STRIP;
+        const float *rate = problem.rates + example * STRIP;
+        float *dual = problem.duals + example * STRIP;
+        union { VECTOR parts[PARTS]; float lanes[STRIP]; } score, change;
+        int moved = 0;
+        NAME(gather)(ROW(i), problem.weights, STRIP, score.parts);
+        for (int j = 0; j < STRIP; j++) {
+            const float gap = target[j] - score.lanes[j] - problem.diagonal * dual[j];
+            float next = dual[j] + rate[j] * gap;
+            if (problem.hinge && next * target[j] < 0) next = 0;
+            change.lanes[j] = next - dual[j];
+            moved |= next != dual[j];
+            dual[j] = next;
+        }
+        for (int64_t p = a.indptr[i]; moved && p < a.indptr[i + 1]; p++) {
+            const int64_t at = (int64_t)((const INDEX *)a.indices)[p] * STRIP;
+            const VECTOR *scale = (const VECTOR *)(problem.scales + at);
+            VECTOR *row = (VECTOR *)(problem.weights + at);
+            for (int v = 0; v < PARTS; v++) row[v] += a.values[p] * change.parts[v] * scale[v];
         }
     }
 }

@@ -11,15 +11,29 @@ typedef struct {
     const float *values;
 } Sparse;
 
+/* STRIP linear models on the rows of A. Each array of floats has a column for each. */
+typedef struct {
+    int64_t n_steps;
+    const int64_t *order; /* the examples to visit */
+    const int64_t *rows; /* the row of A of each example */
+    const float *targets, *rates; /* by example; a rate of 0 holds an example out */
+    const float *scales; /* by column of A: the square of the feature's weight */
+    float *duals, *weights; /* by example, and by column of A */
+    float diagonal; /* 1 / (2 C) */
+    int hinge; /* the squared hinge loss, or else the squared error */
+} Problem;
+
 /* Each loop comes twice: [0] takes int32 indices and [1] uint16. */
 typedef struct {
     const char *name;
     void (*gram[2])(Sparse, const float *, float *, float *);
     void (*multiply[2])(Sparse, const float *, int64_t, float *);
+    void (*descend[2])(Sparse, Problem);
 } Variant;
 
 #define VARIANT(set) ((Variant){#set, {gram_##set##_32, gram_##set##_16}, \
-                                {multiply_##set##_32, multiply_##set##_16}})
+                                {multiply_##set##_32, multiply_##set##_16}, \
+                                {descend_##set##_32, descend_##set##_16}})
 
 #define TARGET
 #define LANES (HAVE_BUILTINS ? 4 : 1)

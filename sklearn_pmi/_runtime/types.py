@@ -1,5 +1,6 @@
-"""Names for the types that recur in annotations."""
+"""Names for the types that recur in annotations, and the fields of a dataclass."""
 
+import dataclasses
 import os
 from typing import Any, TypeAlias
 
@@ -7,3 +8,18 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 FilePath: TypeAlias = str | os.PathLike[str]
+
+
+def fields_of(instance: Any) -> dict[str, Any]:
+    """Give a dataclass's fields, without copying them as ``asdict`` does."""
+    return {
+        field.name: getattr(instance, field.name)
+        for field in dataclasses.fields(instance)
+    }
+
+
+def from_fields(kind: Any, fields: dict[str, Any]) -> Any:
+    """Make a dataclass from a dict that has all of its fields, and maybe others."""
+    return kind(
+        **{field.name: fields[field.name] for field in dataclasses.fields(kind)}
+    )

@@ -99,13 +99,14 @@ class VocabularyOptions:
         else:
             check_real("max_df", vectorizer.max_df, high=1, open_low=True)
         check_integer("max_features", vectorizer.max_features, 1, None)
-        check_integer("max_contexts", vectorizer.max_contexts, 1, None)
+        max_contexts = getattr(vectorizer, "max_contexts", None)
+        check_integer("max_contexts", max_contexts, 1, None)
         return cls(
             vectorizer.min_count,
             vectorizer.max_df,
             vectorizer.max_features,
-            vectorizer.max_contexts,
-            _check_vocabulary(vectorizer.vocabulary),
+            max_contexts,
+            _check_vocabulary(getattr(vectorizer, "vocabulary", None)),
             check_stop_words(vectorizer),
         )
 
@@ -150,10 +151,14 @@ class VocabularyOptions:
             cause += " outside stop_words" if self.stop_words else ""
         raise ValueError(f"The vocabulary is empty: {cause}. Loosen that setting.")
 
+    def most_documents(self, n_documents: int) -> float:
+        return self.max_df * (1 if isinstance(self.max_df, Integral) else n_documents)
+
     def _filter(self, word_counts: WordCounts, min_count: int) -> WordCounts:
-        scale = 1 if isinstance(self.max_df, Integral) else word_counts.n_documents
         keep = word_counts.counts >= min_count
-        keep &= word_counts.document_counts <= self.max_df * scale
+        keep &= word_counts.document_counts <= self.most_documents(
+            word_counts.n_documents
+        )
         if self.stop_words:
             keep &= np.array(
                 [w not in self.stop_words for w in word_counts.words], bool

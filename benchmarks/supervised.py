@@ -1,0 +1,57 @@
+"""TargetPMIVectorizer beside tuned fastText, TF-IDF and a transformer, with times."""
+
+import tempfile
+import time
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from common import parse_arguments, print_header, print_row, tokenise
+from encoders import ENCODERS
+from tasks import TEXTS, classify, read_split
+
+
+def fast_text(data: Path, name: str) -> dict[str, float]:
+    """Choose settings on a tenth of the training rows. Only the last fit is timed."""
+    import fasttext
+
+    train, labels, test, truth = read_split(data, name)
+    lines = [" ".join(tokens) for tokens in tokenise(train + test)]
+    codes = np.unique(np.append(labels, truth), return_inverse=True)[1]
+    order = np.random.default_rng(0).permutation(len(train))
+
+    def accuracy(fit: Any, held: Any, settings: dict[str, Any]) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            for part, rows in [("fit", fit), ("held", held)]:
+                text = "".join(f"__label__{codes[i]} {lines[i]}\n" for i in rows)
+                Path(folder, part).write_text(text, "utf-8")
+            model = fasttext.train_supervised(
+                f"{folder}/fit", thread=2, dim=50, bucket=500_000, verbose=0, **settings
+            )
+            return float(model.test(f"{folder}/held")[1])
+
+    epochs = [5, 15] if name == "imdb" else [25, 75]
+    grid = [
+        {"epoch": n, "wordNgrams": size, "lr": 0.7}
+        for n, size in product(epochs, [1, 2])
+    ]
+    cut = len(train) // 10
+    best = max(grid, key=lambda settings: accuracy(order[cut:], order[:cut], settings))
+    start = time.perf_counter()
+    score = accuracy(order, range(len(train), len(lines)), best)
+    return {"all": score, "seconds": time.perf_counter() - start}
+
+
+if __name__ == "__main__":
+    arguments = parse_arguments(__doc__, TEXTS)
+    print_header("Accuracy, and seconds", *arguments.only)
+    for name in ["TargetPMIVectorizer", "TF-IDF with pairs", "fastText", "MiniLM"]:
+        run = (
+            fast_text
+            if name == "fastText"
+            else partial(classify, partial(ENCODERS[name], 256))
+        )
+        scores = [run(arguments.data, task) for task in arguments.only]
+        print_row(name, *(f"{x['all']:.3f} in {x['seconds']:.1f}" for x in scores))

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.linalg import orthogonal_procrustes
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+
+from sklearn_pmi import (
+    CooccurrenceVectorizer,
+    DocumentAverager,
+    PMISVDEmbedder,
+    PMIVectorizer,
+    TargetPMIVectorizer,
+    WordVectors,
+)
+
+MAKERS = {
+    "two steps": lambda **a: [CooccurrenceVectorizer(), PMISVDEmbedder(40, **a)],
+    "three steps": lambda **a: [
+        CooccurrenceVectorizer(),
+        PMISVDEmbedder(40, pooling=None),
+        DocumentAverager(pooling="sif", **a),
+    ],
+    "three steps, by the embedder": lambda **a: [
+        CooccurrenceVectorizer(),
+        PMISVDEmbedder(40, pooling=None, **a),
+        DocumentAverager(pooling="idf"),
+    ],
+    "one step": lambda **a: [PMIVectorizer(40, **a)],
+    "exact": lambda **a: [PMIVectorizer(40, exact_weight=1, **a)],
+    "labels": lambda **a: [TargetPMIVectorizer(40, **a)],
+}
+
+
+def test_the_rotation_is_procrustes():
+    a, b = np.random.default_rng(0).standard_normal((2, 30, 5))
+    found = WordVectors(range(30), a).align(WordVectors(range(29, 4, -1), b[:4:-1]))
+    expected = a @ orthogonal_procrustes(a[5:], b[5:])[0]
+    assert_allclose(found.vectors, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_a_retrained_model_is_only_turned_and_finds_its_stored_rows(
+    make, texts, topics, tmp_path
+):
+    earlier = make_pipeline(*make()).fit(texts[:220], topics[:220])
+    earlier[-1].term_vectors_.save(path := tmp_path / "terms.npz")
+    plain = make_pipeline(*make()).fit(texts, topics)
+    aligned = make_column_transformer((make_pipeline(*make(align_to=path)), 0))
+    probe = [*texts, "t0w111 t2w2x"]
+    aligned.fit(np.array(texts)[:, None], topics)
+    stored, free = earlier.transform(probe), plain.transform(probe)
+    turned = aligned.transform(np.array(probe)[:, None])
+    assert_allclose(turned @ turned.T, free @ free.T, atol=2e-3)
+    assert_allclose(turned[:, 40:], free[:, 40:], atol=1e-3)
+
+    def recognised(rows):
+        nearest = (rows[:240, :40] @ stored[:240, :40].T).argmax(axis=1)
+        return np.mean(nearest == np.arange(240))
+
+    assert recognised(turned) > 0.97 > recognised(free)
+
+
+def test_an_unfit_reference_is_refused_with_the_numbers(texts):
+    terms = PMIVectorizer(8).fit(texts).term_vectors_
+    with pytest.raises(ValueError, match="has 8 components, and these vectors have 9"):
+        PMIVectorizer(9, align_to=terms).fit(texts)
+    with pytest.raises(ValueError, match=r"shares 3 of these 130 terms.*at least 8"):
+        PMIVectorizer(8, align_to=WordVectors(terms.words[:3], terms.vectors[:3])).fit(
+            texts
+        )

@@ -1,0 +1,238 @@
+"""PMIVectorizer, and what TargetPMIVectorizer has from it."""
+
+import pickle
+import zlib
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import reference
+from checks import our_names, peak_of
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+
+from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
+from sklearn_pmi._embedding.joint_axes import TermFeatures, joint_axes
+from sklearn_pmi._linalg.csr import CSRArrays
+from sklearn_pmi._runtime.threads import Workers
+
+TITLES = ["police officer", "police sergeant", "bus driver", "truck driver", "nurse"]
+CATEGORIES = [
+    "A+",
+    "A-",
+    "A",
+    "C#",
+    "C++",
+    "C",
+    "😀",
+    "😢",
+    "paris",
+    "tokyo",
+    "1.5",
+    "15",
+]
+
+
+def outside(words):
+    """Stand in for a pretrained model, which knows that a lorry is a truck."""
+    seeds = [zlib.crc32(word.replace("lorry", "truck").encode()) for word in words]
+    return np.array([np.random.default_rng(seed).standard_normal(12) for seed in seeds])
+
+
+@pytest.mark.parametrize("n_documents", [20, 400])
+def test_the_joint_axes_equal_naive_code(n_documents, monkeypatch):
+    monkeypatch.setattr("sklearn_pmi._embedding.joint_axes._N_STEPS", 30)
+    rng = np.random.default_rng(0)
+    counts, pieces = rng.poisson(0.2, (n_documents, 60)), rng.poisson(0.1, (60, 90))
+    dense, own = rng.standard_normal((60, 5)).astype(np.float32), rng.random(60)
+    documents, by_word = (CSRArrays.of(sparse.csr_array(x)) for x in (counts, pieces))
+    axes = joint_axes(documents, TermFeatures(dense, by_word, 90, own), 8, Workers())
+    found = dense @ axes.dense + pieces @ axes.pieces + axes.own
+    expected = reference.joint_rows(counts, np.hstack([dense, pieces, np.diag(own)]), 8)
+    assert_allclose(found @ found.T, expected @ expected.T, atol=0.02)
+
+
+@pytest.mark.parametrize("exact_weight", [0, 1])
+def test_rows_are_unit_sums_of_term_vectors(texts, exact_weight):
+    vectorizer = PMIVectorizer(16, exact_weight=exact_weight)
+    rows, table = vectorizer.fit_transform(texts), vectorizer.term_vectors_
+    counts = reference.term_counts([text.split() for text in texts], table.words)
+    assert rows.dtype == np.float32
+    assert_allclose(
+        rows, reference.unit(reference.damp(counts) @ table.vectors), atol=1e-5
+    )
+
+
+def test_a_misspelt_title_is_nearest_to_its_own():
+    vectorizer = PMIVectorizer()
+    rows = vectorizer.fit_transform(TITLES)
+    typos = ["polce oficer", "police sargeant", "bus drver", "truk driver", "nurses"]
+    assert (vectorizer.transform(typos) @ rows.T).argmax(axis=1).tolist() == [*range(5)]
+    assert not vectorizer.transform(["", None, "жук"]).any()
+
+
+@pytest.mark.parametrize("k", [3, 30, 256])
+@pytest.mark.parametrize("strings", [CATEGORIES, [f"{i:x}" for i in range(300)]])
+def test_different_strings_get_different_unit_rows(strings, k):
+    rows = PMIVectorizer(k).fit_transform(strings)
+    assert_allclose(np.linalg.norm(rows, axis=1), 1, rtol=1e-5)
+    assert len(np.unique(rows.round(3), axis=0)) == len(strings)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [["a"], ["a", "b", "c"] * 9, [None, ""], pd.Series([np.nan] * 2), ["x" * 10**6]],
+)
+@pytest.mark.parametrize("k", [1, 256])
+def test_the_smallest_columns_need_no_warning(X, k):
+    vectorizer = PMIVectorizer(k, exact_weight=k % 2)
+    rows = vectorizer.fit_transform(X)
+    assert rows.shape == (len(X), k)
+    assert rows.any(axis=1).tolist() == [isinstance(x, str) and x != "" for x in X]
+    assert_array_equal(vectorizer.transform(X), rows)
+    assert not vectorizer.transform(["жук"]).any()
+
+
+def test_a_column_of_ids_has_rows_though_no_word_repeats():
+    assert (
+        PMIVectorizer(4)
+        .fit_transform([f"{i:x}" for i in range(21_000)])
+        .any(axis=1)
+        .all()
+    )
+
+
+def test_unspaced_text_needs_no_tokeniser():
+    vectorizer = PMIVectorizer()
+    rows = vectorizer.fit_transform(["今天天气很好", "这家饭店很好吃", "ฉันชอบกินข้าว"])
+    found = vectorizer.transform(["天气不好", "饭店不好吃", "กินข้าวผัด"])
+    assert (found @ rows.T).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_a_repeated_string_is_read_once_and_counted_every_time():
+    seen, X = [], ["the cat", "the dog", "a bird", "the cat", "the cat"]
+    vectorizer = PMIVectorizer(
+        4, min_count=3, preprocessor=lambda x: seen.append(x) or x
+    )
+    rows = vectorizer.fit_transform(X)
+    assert (seen, vectorizer.term_vectors_.words) == (X[:3], ["the", "cat"])
+    assert_array_equal(rows, [vectorizer.transform([x])[0] for x in X])
+
+
+def test_documents_beyond_what_is_remembered_get_the_same_rows(
+    texts, monkeypatch, small_pieces
+):
+    vectorizer = PMIVectorizer(8)
+    expected = np.tile(vectorizer.fit_transform(texts), (3, 1))
+    monkeypatch.setattr("sklearn_pmi._text.distinct._MEMORY", 5000)
+    assert_array_equal(vectorizer.transform(iter(texts * 3)), expected)
+
+
+def test_many_repeats_cost_little_more_than_their_rows():
+    assert (
+        peak_of(PMIVectorizer(30).fit_transform, TITLES * 40_000) < 1.4 * 200_000 * 120
+    )
+
+
+@pytest.mark.parametrize("limit", [{"stop_words": ["police"]}, {"max_df": 2}])
+def test_a_dropped_word_gets_no_row_from_its_pieces(limit):
+    vectorizer = PMIVectorizer(**limit).fit([*TITLES, "police policeman"])
+    assert vectorizer.transform(["police", "polic"]).any(axis=1).tolist() == [
+        False,
+        True,
+    ]
+
+
+def test_exact_weight_tells_model_numbers_apart():
+    rng = np.random.default_rng(0)
+    codes = ["".join(rng.choice(list("abcdefgh0123456789"), 7)) for _ in range(600)]
+    kinds = rng.choice(["sony camera", "bose speaker", "lg washer"], 600)
+
+    def matched(exact_weight):
+        vectorizer = PMIVectorizer(128, exact_weight=exact_weight)
+        rows = vectorizer.fit_transform(
+            [f"{a} {b}" for a, b in zip(kinds, codes, strict=True)]
+        )
+        queries = vectorizer.transform([f"{code}x" for code in codes])
+        return np.mean((queries @ rows.T).argmax(axis=1) == np.arange(600))
+
+    assert matched(1) > 0.9
+
+
+def test_a_function_is_asked_once_and_only_for_new_words(small_pieces):
+    asked = []
+    vectorizer = PMIVectorizer(
+        min_count=2, vectors=lambda w: asked.append(w) or outside(w)
+    )
+    rows = vectorizer.fit_transform([*TITLES, "truck"])
+    assert_array_equal(vectorizer.transform([*TITLES, "truck"]), rows)
+    found = vectorizer.transform([f"lorry {'nurse ' * i}" for i in range(99)] + ["van"])
+    assert [sorted(words) for words in asked] == [
+        sorted(set(" ".join(TITLES).split())),
+        ["lorry", "van"],
+    ]
+    assert (rows @ found[0]).argmax() == 5
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda words: outside(words)[1:], "returned shape"),
+        (lambda words: outside(words)[:, 0], "returned shape"),
+        (lambda words: outside(words) * np.nan, "NaN or infinity for"),
+        (lambda words: words, "of numbers"),
+    ],
+)
+def test_a_bad_answer_of_the_function_is_named(function, message):
+    with pytest.raises(ValueError, match=message):
+        PMIVectorizer(vectors=function).fit(TITLES)
+
+
+@pytest.mark.parametrize("container", ["pandas", "polars"])
+def test_features_are_named_after_the_column(container):
+    table = pd.DataFrame({"title": TITLES}, index=[9, 8, 7, 6, 5])
+    for X in (table, table.title, pl.from_pandas(table), pl.Series("title", TITLES)):
+        frame = PMIVectorizer(2).set_output(transform=container).fit_transform(X)
+        assert list(frame.columns) == ["title_0", "title_1"]
+    columns = make_column_transformer((PMIVectorizer(1), "title")).fit(table)
+    assert columns.get_feature_names_out().tolist() == ["pmivectorizer__title_0"]
+
+
+@pytest.mark.parametrize("kind", [PMIVectorizer, TargetPMIVectorizer])
+def test_a_grid_search_finds_the_planted_topics(kind, texts, topics):
+    pipeline = Pipeline([("text", kind()), ("model", LogisticRegression())])
+    search = GridSearchCV(pipeline, {"text__n_components": [1, 8]}, cv=2)
+    assert search.fit(texts, topics).best_score_ > 0.85
+
+
+@pytest.mark.parametrize("kind", [PMIVectorizer, TargetPMIVectorizer])
+@pytest.mark.parametrize("source", ["none", "table", "function"])
+def test_a_saved_model_gives_identical_rows(kind, source, tmp_path):
+    words = [*" ".join(TITLES[:4]).split(), "Lorry"]
+    table = dict(zip(words, outside(words), strict=True))
+    vectors = {"none": None, "table": table, "function": outside}[source]
+    earlier = PMIVectorizer(8).fit(TITLES).term_vectors_
+    model = kind(
+        8, vectors=vectors, exact_weight=1, stop_words={"bus"}, align_to=earlier
+    )
+    model.fit(pd.Series(TITLES, name="title"), list("aabbc")).save(
+        path := tmp_path / "m.npz"
+    )
+    functions = {"vectors": outside} if source == "function" else {}
+    probe = [*TITLES, "lorry drivr", "bus", None]
+    for loaded in (kind.load(path, **functions), pickle.loads(pickle.dumps(model))):
+        assert_array_equal(loaded.transform(probe), model.transform(probe))
+        assert_array_equal(
+            loaded.get_feature_names_out(), model.get_feature_names_out()
+        )
+        assert clone(loaded).fit_transform(TITLES, list("aabbc")).any()
+    assert our_names(model) == {kind.__name__, "WordVectors"}
+    if functions:
+        with pytest.raises(ValueError, match=r"load\(path, vectors="):
+            kind.load(path)
