@@ -20,7 +20,8 @@ from ._linalg.csr import CSRArrays, read_only
 from ._runtime.checks import check_integer, check_real
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
-from ._text.tokenize import RULES, merge_settings
+from ._text.rules import RULES
+from ._text.tokenize import merge_settings
 from ._text.vocabulary import (
     Selection,
     WordCounts,

@@ -374,7 +374,9 @@ class PMISVDEmbedder(PoolingStep):
             lost = ~(vectors.any(axis=1) & focused.any(axis=1))
             if self.subword_weight and evidence.spelt:
                 weight = float(self.subword_weight)
-                add_spelling(terms.words, terms.counts, tables, weight, workers)
+                add_spelling(
+                    terms.words, terms.counts, vectors, tables, weight, workers
+                )
                 unit_rows(vectors, out=vectors)
             vectors[lost] = focused[lost] = 0
             lost |= lookalikes(evidence.table, len(evidence.context_counts), tables)
@@ -422,8 +424,9 @@ def _warn_if_lost(terms: WordCounts, lost: Array) -> None:
     if max(lost.mean(), terms.counts[lost].sum() / terms.counts.sum()) > _NEGLIGIBLE:
         warnings.warn(
             f"{lost.sum():,} of {len(lost):,} terms, such as "
-            f"{terms.words[lost.argmax()]!r}, have zero vectors, because they share no "
-            "context with the terms that the components describe. Raise n_components, "
-            "or use PMIVectorizer, which also tells terms apart by their spelling.",
+            f"{terms.words[int(lost.argmax())]!r}, have zero vectors, because they "
+            "share no context with the terms that the components describe. Raise "
+            "n_components, or use PMIVectorizer, which also tells terms apart by their "
+            "spelling.",
             stacklevel=4,
         )

@@ -14,7 +14,8 @@ class PMIVectorizer(OneStep):
     It learns word vectors as :class:`CooccurrenceVectorizer` and
     :class:`PMISVDEmbedder` do, joins them with the character n-grams of the words, and
     keeps the directions in which the documents differ most. A word that it never saw,
-    such as a misspelt one, gets its row from those n-grams, which are called its pieces.
+    such as a misspelt one, gets its row from those n-grams, which are called its
+    pieces.
 
     It takes whatever :class:`CooccurrenceVectorizer` does, and works on a repeated
     string once. Rows are float32 and of unit length. A missing or empty cell, or a text
@@ -42,9 +43,10 @@ class PMIVectorizer(OneStep):
     token_pattern, lowercase, preprocessor, stop_words, window
         As in :class:`CooccurrenceVectorizer`.
     min_count, max_df, max_features
-        As in :class:`CooccurrenceVectorizer`. A word that is too rare to be a term still
-        gets a row from its pieces, whereas a stop word or a word above `max_df` counts
-        for nothing. "auto" is 1 where most tokens are rare, as in a column of ids.
+        As in :class:`CooccurrenceVectorizer`. A word that is too rare to be a term
+        still gets a row from its pieces, whereas a stop word or a word above `max_df`
+        counts for nothing. "auto" is 1 where most tokens are rare, as in a column of
+        ids.
     n_jobs : int or None, default=None
         The number of threads, as in :class:`CooccurrenceVectorizer`. Results are
         identical for every value.

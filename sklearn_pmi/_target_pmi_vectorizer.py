@@ -63,9 +63,10 @@ class TargetPMIVectorizer(OneStep):
     token_pattern, lowercase, preprocessor, stop_words, window
         As in :class:`CooccurrenceVectorizer`.
     min_count, max_df, max_features
-        As in :class:`CooccurrenceVectorizer`. A word that is too rare to be a term still
-        gets a row from its pieces, whereas a stop word or a word above `max_df` counts
-        for nothing. "auto" is 1 where most tokens are rare, as in a column of ids.
+        As in :class:`CooccurrenceVectorizer`. A word that is too rare to be a term
+        still gets a row from its pieces, whereas a stop word or a word above `max_df`
+        counts for nothing. "auto" is 1 where most tokens are rare, as in a column of
+        ids.
     n_jobs : int or None, default=None
         The number of threads, as in :class:`CooccurrenceVectorizer`. Results are
         identical for every value.
@@ -180,8 +181,8 @@ class TargetPMIVectorizer(OneStep):
             kind, self.classes_, self._names, values = read_target(y, self.target_type)
             if values.shape[0] != len(distinct.numbers):
                 raise ValueError(
-                    f"X has {len(distinct.numbers)} documents and y has {values.shape[0]} "
-                    "labels. Give one label for each document."
+                    f"X has {len(distinct.numbers)} documents and y has "
+                    f"{values.shape[0]} labels. Give one label for each document."
                 )
             by_class = kind in ("binary", "multiclass")
             strata = values.indices if by_class else np.zeros(values.shape[0])

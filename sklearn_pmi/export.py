@@ -97,8 +97,9 @@ def _warn_of_losses(table: TermTable) -> None:
             share := table.counts[is_pair].sum() / max(table.counts.sum(), 1)
         ) > _LEANING:
             warnings.warn(
-                f"{share:.0%} of this model's tokens are pairs of characters, which the "
-                "format cannot find, so its rows will be poorer. Use save and load.",
+                f"{share:.0%} of this model's tokens are pairs of characters, which "
+                "the format cannot find, so its rows will be poorer. Use save and "
+                "load.",
                 stacklevel=3,
             )
     if not table.pooling.unit and table.pooling.name in ("focused", "idf"):

@@ -81,7 +81,8 @@ class Explanation:
         )
         cells = "".join(
             f'<tr><td style="text-align: right; padding-right: 1em">{share:+.3f}</td>'
-            f'<td style="text-align: left">{mark(name, share * (name in self.contributions), largest)}</td></tr>'
+            '<td style="text-align: left">'
+            f"{mark(name, self.contributions.get(name, 0), largest)}</td></tr>"
             for name, share in rows
         )
         key = f"{mark('for', largest, largest)}, {mark('against', -largest, largest)}"
@@ -146,7 +147,8 @@ def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
         found = type(rest[0] if rest else model).__name__
         raise TypeError(
             "explain needs a fitted pipeline of this package's features, or of a "
-            f"ColumnTransformer, and then a linear model; it cannot see through {found}."
+            "ColumnTransformer, and then a linear model; it cannot see through "
+            f"{found}."
         )
     check_is_fitted(model)
     X = text if has_columns else [_one_document(text)]
@@ -162,6 +164,7 @@ def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
         weights = weights / (scaler.scale_ if scaler.with_std else 1)
         intercept -= float(weights @ scaler.mean_) if scaler.with_mean else 0
 
+    others: dict[str, float]
     if features is not None:
         texts, others = [(features, X[0], slice(None))], {}
     else:
@@ -206,7 +209,7 @@ def top_terms(
     --------
     >>> from sklearn_pmi import PMIVectorizer
     >>> from sklearn_pmi.inspection import top_terms
-    >>> features = PMIVectorizer().fit(["the otter swims", "the tram stops", "an otter"])
+    >>> features = PMIVectorizer().fit(["an otter swims", "a tram stops", "otter"])
     >>> top_terms(features, features.transform(["otters"]), topn=1)
     [[('otter', ...)]]
     """
@@ -221,9 +224,9 @@ def top_terms(
     directions = np.atleast_2d(as_dense(directions))
     if directions.ndim != 2 or directions.shape[1] != rows.shape[1]:
         raise ValueError(
-            f"directions must have a column for each of the {rows.shape[1]} features; got "
-            f"shape {directions.shape}. After a ColumnTransformer, take this step's "
-            "columns by its output_indices_."
+            f"directions must have a column for each of the {rows.shape[1]} features; "
+            f"got shape {directions.shape}. After a ColumnTransformer, take this "
+            "step's columns by its output_indices_."
         )
     is_word = np.array(
         [bool(word.strip(string.punctuation)) for word in table.words], bool

@@ -203,8 +203,8 @@ def _load_model(options: Namespace) -> OneStep:
     for name, default in PMIVectorizer().get_params().items():
         if name != "n_jobs" and getattr(options, name, default) != default:
             raise ValueError(
-                f"--model is already fitted, so the flag for {name} cannot apply. Leave "
-                "out one of the two."
+                f"--model is already fitted, so the flag for {name} cannot apply. "
+                "Leave out one of the two."
             )
     is_labelled = kind_of(options.model) == TargetPMIVectorizer._kind
     model: OneStep = (TargetPMIVectorizer if is_labelled else PMIVectorizer).load(

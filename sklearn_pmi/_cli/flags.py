@@ -40,8 +40,8 @@ def add_corpus(parser: argparse.ArgumentParser) -> None:
         "--quoting",
         choices=QUOTINGS,
         default="auto",
-        help="csv obeys double quotes; none takes them as text, and reads a row a line; "
-        "auto obeys them, and stops where that could lose rows (default: auto)",
+        help="csv obeys double quotes; none takes them as text, and reads a row a "
+        "line; auto obeys them, and stops where that could lose rows (default: auto)",
     )
     group.add_argument("--encoding", default="utf-8", help="(default: utf-8)")
 

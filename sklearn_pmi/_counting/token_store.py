@@ -38,9 +38,7 @@ class TokenStore:
         self._numbers: dict[str, int] = {}
         self._forms = tokenize_kernel.Forms()
         self._form_numbers = np.zeros(0, np.int32)  # of the word that each form spells
-        self._totals = np.zeros(
-            (0, 3), np.int64
-        )  # as the kernel's `count_words` keeps them
+        self._totals = np.zeros((0, 3), np.int64)  # as `count_words` keeps them
         self._hashes = np.zeros(0, np.uint64)
         self._n_documents = 0
         # Rows of key, length and position, for the documents that may be sampled.
@@ -93,13 +91,15 @@ class TokenStore:
 
     def sample(self, numbers: Array, n_terms: int, workers: Workers) -> Sample:
         keys, lengths, starts = self._choose().T
-        parts = [np.full(1, END, np.int32)]
+        data = bytearray(np.int32(END).tobytes())
         for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
-            # A long document gives evenly spaced tokens, counted back from its END.
-            step = -(-length // _LONGEST_SAMPLED)
-            parts.append(self._read(start, length + 1)[length % step :: step].copy())
-        tokens = np.concatenate(parts)
-        del parts
+            self._ids.seek(4 * start)
+            ids = self._ids.read(4 * (length + 1))
+            if length > _LONGEST_SAMPLED:  # evenly spaced tokens, back from its END
+                step = -(-length // _LONGEST_SAMPLED)
+                ids = np.frombuffer(ids, np.int32)[length % step :: step].tobytes()
+            data += ids
+        tokens = np.frombuffer(data, np.int32)
         kernel.renumber(tokens, numbers, tokens)
         return Sample(keys, lengths, count_documents(tokens, n_terms, workers))
 

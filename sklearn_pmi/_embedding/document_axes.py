@@ -5,6 +5,8 @@ while some later ones are topics. Pooling therefore starts from more components 
 it gives, and keeps the directions along which real documents spread.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._linalg.csr import CSRArrays, transpose
@@ -14,10 +16,18 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array
 
 BREADTH = 3  # components to start from, for each that is kept
-_CONTEXT_WEIGHT = 0.7  # of the documents that hold a word, beside its own vector
-_PRIOR_DOCUMENTS = 3  # shrinks that part for a word that is in few documents
 _CENTRING = 0.8  # the share that is removed of the direction common to all documents
 _UNREACHED = 0.02  # of a unit vector
+
+
+class DocumentContext(NamedTuple):
+    """How much a term takes from the documents that hold it."""
+
+    weight: float  # beside its own vector
+    prior: float  # documents, by which that shrinks for a term that is in few
+
+
+_MILD = DocumentContext(weight=0.7, prior=3)
 
 
 def focus(
@@ -25,7 +35,7 @@ def focus(
     k: int,
     documents: CSRArrays,
     workers: Workers,
-    context_weight: float = _CONTEXT_WEIGHT,
+    context: DocumentContext = _MILD,
 ) -> Array:
     """Give k components for each term, from longer vectors and weighted documents."""
     pooled = unit_rows(multiply(documents, wide, workers))
@@ -40,7 +50,7 @@ def focus(
     reached = norms(vectors) > _UNREACHED
     pooled = product(pooled, axes, workers)
     pooled[lengths(pooled) < _UNREACHED] = 0
-    _add_documents(vectors, documents, pooled, context_weight, workers)
+    _add_documents(vectors, documents, pooled, context, workers)
     vectors[~reached] = 0
     # Nothing was centred, so the first axis is the one that all documents share.
     vectors[:, 0] *= 1 - _CENTRING
@@ -48,7 +58,11 @@ def focus(
 
 
 def _add_documents(
-    vectors: Array, documents: CSRArrays, pooled: Array, weight: float, workers: Workers
+    vectors: Array,
+    documents: CSRArrays,
+    pooled: Array,
+    context: DocumentContext,
+    workers: Workers,
 ) -> None:
     """Add to each term the mean of the documents that hold it: a wider context."""
     if len(pooled) < 2:
@@ -59,6 +73,6 @@ def _add_documents(
     spread = np.sqrt(np.mean(lengths(pooled) ** 2))
     holders = transpose(documents, len(vectors))
     n = np.diff(holders.indptr)
-    shares = weight / max(spread, 0.1) / np.sqrt(n * (n + _PRIOR_DOCUMENTS) + 1e-9)
+    shares = context.weight / max(spread, 0.1) / np.sqrt(n * (n + context.prior) + 1e-9)
     holders = holders._replace(data=np.repeat(shares.astype(np.float32), n))
     vectors += multiply(holders, pooled, workers)

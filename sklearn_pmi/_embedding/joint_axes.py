@@ -12,15 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .._linalg.csr import CSRArrays, transpose
-from .._linalg.dense import descending_eigh, inner, product
+from .._linalg.dense import descending_eigh, inner, product, unit_rows
 from .._linalg.product import multiply
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 
-_N_STEPS = 1
+_N_STEPS = 1  # before the last: more make the axes exact, and the features no better
 _SPARE = 32  # directions that are followed beyond those that are kept
 _NOISE = 1e-6  # an eigenvalue below this share of the largest is rounding
-_POWER = 0.0
 
 
 class TermFeatures(NamedTuple):
@@ -39,7 +38,11 @@ class JointAxes(NamedTuple):
 
 
 def joint_axes(
-    documents: CSRArrays, features: TermFeatures, k: int, workers: Workers
+    documents: CSRArrays,
+    features: TermFeatures,
+    k: int,
+    centring: float,
+    workers: Workers,
 ) -> JointAxes:
     """Find k axes, or as many as the rank allows. Hold BLAS to one thread."""
     if not documents.n_rows or not documents.data.any():
@@ -64,11 +67,6 @@ def joint_axes(
         basis = np.eye(n_documents, dtype=np.float32)
     else:
         basis = np.random.default_rng(0).random((n_documents, width), np.float32) - 0.5
-        if _WARM:
-            m = min(pooled.shape[1], int(width * _WARM))
-            basis[:, :m] *= 1e-3
-            basis[:, :m] += pooled[:, :m]
-            basis = _orthonormal(basis, workers)
         for _ in range(_N_STEPS):
             basis = _orthonormal(apply(basis), workers)
 
@@ -77,17 +75,15 @@ def joint_axes(
     image = apply(basis)
     whiten = _whitening(inner(basis, image, workers))
     image = product(image, whiten, workers)
-    values, order = descending_eigh(inner(image, image, workers).astype(float))
-    order = order[:, :k] * (np.maximum(values[:k], 1e-12) / values[0]) ** -_POWER
-    basis = product(basis, (whiten @ order).astype(np.float32), workers)
+    turn = descending_eigh(inner(image, image, workers))[1][:, :k]
+    if turn.shape[1] > 1:
+        turn = turn @ _shrink_common(image, turn, centring)
+    basis = product(basis, (whiten @ turn).astype(np.float32), workers)
     terms = multiply(by_term, basis, workers)
     pieces = multiply(by_piece, terms, workers)
     return JointAxes(
         inner(pooled, basis, workers), pieces, np.multiply(terms, own, out=terms)
     )
-
-
-_WARM = 0
 
 
 def _orthonormal(columns: Array, workers: Workers) -> Array:
@@ -101,3 +97,18 @@ def _whitening(moments: Array, noise: float = _NOISE) -> Array:
     values, vectors = descending_eigh(moments.astype(float))
     rank = np.count_nonzero(values > noise * values[0])
     return np.asarray(vectors[:, :rank] / np.sqrt(values[:rank]), moments.dtype)
+
+
+def _shrink_common(image: Array, turn: Array, centring: float) -> Array:
+    """Give a map that shrinks the mean direction of the rows ``image @ turn``.
+
+    It does so only as far as all rows share that direction. Where documents also differ
+    along it, it tells of their subject.
+    """
+    mean = image.mean(axis=0, dtype=float) @ turn
+    direction = unit_rows(mean[None])[0]
+    along = image @ (turn @ direction).astype(np.float32)
+    shared = mean @ mean / (np.mean(along**2, dtype=float) + 1e-30)
+    return np.asarray(
+        np.eye(len(mean)) - centring * shared * np.outer(direction, direction)
+    )

@@ -37,7 +37,7 @@ _SPELLING, _DENSE = (
     0.7,
     0.7,
 )  # weights of those blocks, beside the terms weighted by PMI
-_PIECE = 0.0
+_PIECE = 0.1
 _C, _RIDGE_C, _PASSES = 0.7, 0.7, 6
 _FEW_ROWS = 10  # a class with so many training rows has its scores halved
 _GAIN = 1.0
@@ -270,7 +270,7 @@ def _targets(values: Any, training: Array) -> tuple[Array, Array]:
 def _weigh_features(
     design: _Design, labels: Labels, workers: Workers
 ) -> tuple[Array, Array]:
-    """Give, for each fold, the features' squared weights and the rows' squared lengths."""
+    """Give each fold's squared weights of features, and squared lengths of rows."""
     table, n_terms, n_folds = design.table, design.n_terms, len(labels.folds)
     width = int(table.indices.max()) + 1  # every row ends in the constant
     holds = table._replace(data=np.ones_like(table.data)).to_scipy(width)

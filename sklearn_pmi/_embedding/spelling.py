@@ -29,20 +29,21 @@ _SERIAL = Workers(1)
 def add_spelling(
     words: Sequence[str],
     counts: Array,
+    vectors: Array,
     tables: list[Array],
     weight: float,
     workers: Workers,
 ) -> None:
     """Add `weight` times its centred prediction to each table of vectors, in place.
 
-    The first table tells how far spelling predicts meaning, which scales the weight.
+    `vectors` tells how far spelling predicts meaning, which scales the weight.
     """
     # In order of spelling, neighbouring rows use the same pieces, which stay in cache.
     order = np.array(sorted(range(len(words)), key=words.__getitem__), np.intp)
     pieces = find_pieces([words[i] for i in order.tolist()], prefixes=True)
     # A prefix that two words hold says something; an n-gram needs three.
     pieces = pieces.select(pieces.totals() >= np.where(pieces.is_prefix, 2, 3))
-    by_word, vectors = pieces.by_word, tables[0]
+    by_word = pieces.by_word
     trust = trust_of(counts * vectors.any(axis=1))[order]
 
     # A spread of the components is enough to judge by.

@@ -1,6 +1,8 @@
 """Learn a StringModel: meaning and spelling on one set of axes."""
 
 import math
+import string
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,21 +18,27 @@ from .._text.vocabulary import WordCounts
 from .joint_axes import TermFeatures, joint_axes
 from .pooling import inverse_frequency, sublinear, term_weights
 from .spelling import trust_of
-from .string_model import StringModel, centre
+from .string_model import StringModel
 
-_SPELLING = 1.2  # the weight of the pieces' TF-IDF, beside the pooled vectors
-_OUTSIDE = 1.0  # the weight of the pooled outside vectors
-_CENTRING = 0.8  # the share of their mean that outside vectors lose
-_FIRST_AXIS = 0.3  # what is kept of the axis that all documents share
-_EXACT = 1.2  # the sketch's weight at exact_weight=1, beside the pieces' TF-IDF
+# What helps depends on how long documents are. Each of these has its value for a mean
+# length of 4 tokens (a name), 12 (a sentence) and 40 (a paragraph), or more.
+_LENGTHS = (4, 12, 40)
+_SPELLING = (2.0, 1.4, 1.4)  # the weight of TF-IDF, beside the pooled vectors
+_WHOLE_WORD = (
+    1.0,
+    1.0,
+    2.0,
+)  # the weight of a word in TF-IDF, beside one of its pieces
+_IDF_POWER = (1.0, 1.0, 1.5)  # in TF-IDF: a long text has many words that say little
+_VECTOR_IDF_POWER = (1.0, 1.0, 1.2)  # the same in the pooled vectors
+_CENTRING = (0.0, 0.8, 0.8)  # the share that is removed of what all documents hold
+
+_PUNCTUATION = 0.5  # the weight of an ASCII mark, beside a word
+_EXACT = 1.2  # the sketch's weight at exact_weight=1, beside TF-IDF
 _SIGNATURE = 0.05  # of a typical row: enough to tell any two words apart
 _MOST_PIECES = 2**15  # the commonest, which bounds the size of the model
-_RIDGE, _RIDGE_STEPS = 0.5, 5
-_UNSEEN = 0.7  # the length of an unseen word's predicted row, beside a rare word's
-_REPEATS = 0.5
-_IDF = 1.5
-_WP = 1.2
-_OW = 1.0
+_RIDGE, _RIDGE_STEPS = 0.5, 4  # of the regression of rows on pieces
+_UNSEEN = 0.5  # the length of that prediction for an unseen word, beside a rare word's
 
 
 class Evidence(NamedTuple):
@@ -38,7 +46,7 @@ class Evidence(NamedTuple):
 
     terms: WordCounts
     documents: CSRArrays  # a sample, as document-term counts
-    vectors: Array  # the focused vector of each term
+    vectors: Array  # the focused vector of each term; it is overwritten
     outside: Array | None  # the outside vector of each term; zero where it has none
 
 
@@ -46,49 +54,48 @@ def learn_strings(
     evidence: Evidence, k: int, exact_weight: float, workers: Workers
 ) -> StringModel:
     """Give a model of k components. Hold BLAS to one thread."""
-    terms = evidence.terms
+    terms, documents = evidence.terms, sublinear(evidence.documents)
+    setting = partial(np.interp, terms.counts.sum() / terms.n_documents, _LENGTHS)
     words, weights = list(terms.words), term_weights(terms)
     repeats = weights["focused"] / weights["idf"]
-    idf, weight = weights["idf"] ** _IDF, weights["idf"] ** _WP * repeats
+    quiet = np.where([w in string.punctuation for w in words], _PUNCTUATION, 1)
+    idf = quiet * weights["idf"] ** setting(_IDF_POWER)
+    weight = quiet * repeats * weights["idf"] ** setting(_VECTOR_IDF_POWER)
+    rare_weight = typical(weight[len(words) // 2 :])
     pieces, piece_idf = _choose_pieces(terms)
-    documents = sublinear(evidence.documents)
+    piece_idf **= setting(_IDF_POWER)
 
     # Each block is scaled so that its typical document has the block's weight.
-    spelling = scale(pieces.by_word, repeats**_REPEATS, piece_idf)
-    squares = squared_lengths(documents, row_sums(spelling, spelling.data**2) + idf**2)
-    per_piece = _SPELLING / math.sqrt(typical(squares))
+    spelling = scale(pieces.by_word, np.sqrt(repeats), piece_idf[:-1])
+    own = idf * setting(_WHOLE_WORD)
+    squares = squared_lengths(documents, row_sums(spelling, spelling.data**2) + own**2)
+    per_piece = float(setting(_SPELLING)) / math.sqrt(typical(squares))
+    spelling.data[:] *= per_piece
     squares *= per_piece**2
-    dense = evidence.vectors * weight[:, None]
-    _scale_block(dense, 1, documents, squares, workers)
-    mean = None
+    dense = evidence.vectors
+    _scale_block(dense, weight, documents, squares, workers)
+    n_own, mean, outside_axes = dense.shape[1], None, None
     if evidence.outside is not None:
-        mean, outside = _centre_outside(evidence.outside)
-        outside *= weight[:, None] ** _OW
-        per_outside = _scale_block(outside, _OUTSIDE, documents, squares, workers)
+        mean, outside = _centre(evidence.outside, terms.document_counts * weight)
+        per_outside = _scale_block(outside, weight, documents, squares, workers)
         dense = np.hstack([dense, outside])
-    spelling = spelling._replace(data=spelling.data * np.float32(per_piece))
-    features = TermFeatures(dense, spelling, len(pieces.keys), idf * per_piece)
 
-    # With an exact weight, the last half of the components are left to the sketch.
-    n_learned = k - k // 2 if exact_weight else k
-    documents = scale(documents, 1 / np.sqrt(squares + 1e-12))
-    axes = joint_axes(documents, features, n_learned, workers)
-    for part in axes if axes.dense.shape[1] > 1 else []:
-        part[:, 0] *= _FIRST_AXIS
-
-    n_own = evidence.vectors.shape[1]
+    axes = joint_axes(
+        scale(documents, 1 / np.sqrt(squares + 1e-12)),
+        TermFeatures(dense, spelling, len(pieces.keys), own * per_piece),
+        k - k // 2 if exact_weight else k,  # the other half is left to the sketch
+        float(setting(_CENTRING)),
+        workers,
+    )
     rows = product(dense[:, :n_own], axes.dense[:n_own], workers)
-    rare_weight = typical(weight[len(words) // 2 :])
     piece_rows = _predictors(pieces, rows, rare_weight / weight, terms.counts, workers)
-    piece_rows += axes.pieces * (piece_idf * per_piece).astype(np.float32)[:, None]
+    piece_rows += axes.pieces * (piece_idf[:-1, None] * per_piece).astype(np.float32)
     rows += axes.own
     rows += multiply(spelling, axes.pieces, workers)
-    outside_axes = None
     if mean is not None:
         rows += product(dense[:, n_own:], axes.dense[n_own:], workers)
-        outside_axes = _pad(axes.dense[n_own:] * (per_outside * rare_weight**_OW), k)
+        outside_axes = _pad(axes.dense[n_own:] * (per_outside * rare_weight), k)
 
-    unknown_idf = inverse_frequency(np.zeros(1), terms.n_documents) ** _IDF
     model = StringModel(
         words,
         terms.counts,
@@ -96,9 +103,9 @@ def learn_strings(
         [],
         pieces.keys,
         _pad(piece_rows, k),
-        np.append(piece_idf, unknown_idf).astype(np.float32),
+        piece_idf.astype(np.float32),
         signature=_SIGNATURE * typical(norms(rows)),
-        exact=float(exact_weight * _EXACT * per_piece),
+        exact=exact_weight * _EXACT * per_piece,
         outside_mean=mean,
         outside_axes=outside_axes,
     )
@@ -106,42 +113,47 @@ def learn_strings(
     def add_sketch(part: slice) -> None:
         model.rows[part] += model.sketch(words[part], idf[part], Workers(1))
 
-    workers.run(add_sketch, spans(len(words), 2048))
+    workers.run(add_sketch, spans(len(words), 1024))
     return model
 
 
 def _choose_pieces(terms: WordCounts) -> tuple[Pieces, Array]:
-    """Give the pieces that are in most documents, and their idf."""
+    """Give the pieces that are in most documents, and their idf, then that of none."""
     pieces = find_pieces(terms.words, syllables=True)
     holders = pieces.totals(terms.document_counts)  # a few documents count twice
     keep = np.zeros(len(holders), bool)
     keep[np.argsort(-holders, kind="stable")[:_MOST_PIECES]] = True
     return pieces.select(keep), inverse_frequency(
-        holders[keep], terms.n_documents
-    ) ** _IDF
+        np.append(holders[keep], 0), terms.n_documents
+    )
 
 
 def _scale_block(
-    block: Array, weight: float, documents: CSRArrays, squares: Array, workers: Workers
+    block: Array, weight: Array, documents: CSRArrays, squares: Array, workers: Workers
 ) -> float:
-    """Scale a block in place, add to the documents' `squares`, and give the factor."""
-    sizes = norms(multiply(documents, block, workers))
-    factor = weight / typical(sizes)
-    block *= factor
+    """Weight a block's rows in place, times a factor that gives a typical document 1.
+
+    The documents' squared lengths in the block are added to `squares`.
+    """
+    sizes = norms(multiply(scale(documents, columns=weight), block, workers))
+    factor = 1 / typical(sizes)
+    block *= (factor * weight).astype(np.float32)[:, None]
     squares += (factor * sizes) ** 2
     return factor
 
 
-def _centre_outside(vectors: Array) -> tuple[Array, Array]:
-    found = vectors.any(axis=1, keepdims=True)
-    mean = _CENTRING * centre(vectors, 0).sum(axis=0) / max(int(found.sum()), 1)
-    return mean, centre(vectors, mean) * found
+def _centre(vectors: Array, shares: Array) -> tuple[Array, Array]:
+    """Give the mean that documents share, and the vectors less it. Zeros stay zero."""
+    shares = shares * vectors.any(axis=1)
+    mean = (shares @ vectors / (shares.sum() or 1)).astype(np.float32)
+    return mean, (vectors - mean) * (shares > 0)[:, None]
 
 
 def _predictors(
     pieces: Pieces, rows: Array, factors: Array, counts: Array, workers: Workers
 ) -> Array:
     """Give rows for the pieces, whose sum predicts a word's row times its factor."""
+    factors = factors.astype(np.float32)
     sizes = np.maximum(np.diff(pieces.by_word.indptr), 1)
     features = scale(pieces.by_word, sizes**-0.5)
     ridge = Ridge(features, len(pieces.keys), trust_of(counts), _RIDGE)

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._linalg.csr import scale
-from .._linalg.dense import unit_rows
 from .._linalg.product import multiply, multiply_dense
 from .._runtime.threads import Workers
 from .._runtime.types import Array
@@ -65,7 +64,7 @@ class StringModel:
             numbers = look_up(words, columns, -1)
             found = np.flatnonzero(numbers >= 0)
             found = found[vectors[numbers[found]].any(axis=1)]
-            centred = centre(vectors[numbers[found]], self.outside_mean)
+            centred = vectors[numbers[found]] - self.outside_mean
             rows[found] += multiply_dense(centred, self.outside_axes, workers)
             is_known[found] = True
         sketch = self.sketch(words, np.full(len(words), self.piece_idf[-1]), workers)
@@ -114,14 +113,6 @@ class StringModel:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "StringModel":
         return self  # it never changes
-
-
-def centre(vectors: Array, mean: Array | None) -> Array:
-    """Take from outside vectors most of what they all share."""
-    return np.asarray((unit_rows(vectors) if UNIT else vectors) - mean, np.float32)
-
-
-UNIT = False
 
 
 def check_shapes(model: Any, shapes: Mapping[str, tuple[int, ...]]) -> None:

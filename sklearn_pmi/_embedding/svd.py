@@ -64,11 +64,13 @@ def truncated_svd(
     rng: np.random.RandomState,
     workers: Workers,
     spare: int = 0,
+    rough: bool = False,
 ) -> Factors:
     """Find the k largest singular values, or as many as the rank, in descending order.
 
     Up to `spare` more follow, as far as the solver has estimates of them at no cost.
-    Those are rough, but are still orthogonal directions of decreasing weight.
+    Those are rough, but are still orthogonal directions of decreasing weight. With
+    `rough`, all k are such estimates, from a basis that grows no further.
     """
     n_rows, floors = table.n_rows, _floors(table)
     flipped = width > 2 * n_rows  # the basis is shorter on the other side
@@ -79,15 +81,17 @@ def truncated_svd(
     if flipped:
         table = transpose(table, width)
 
-    if size <= 3 * k + 10 * STRIP:  # the basis would grow to the whole space
+    if (
+        size <= (k if rough else 3 * k) + 10 * STRIP
+    ):  # the basis would grow to the whole space
         values, vectors = _dense_eigenpairs(table, size, k + spare)
         basis = np.ascontiguousarray(vectors, np.float32)
         images = [] if flipped else [multiply(table, basis, workers)]
         rotation, noise = np.eye(len(values)), 1e-12
     else:
         search = _Lanczos(table, size, rng, workers, keep_images=not flipped)
-        values, rotation = search.run(k, STRIP)
-        if _may_hide_ties(values[:k]):
+        values, rotation = search.run(k, STRIP, rough)
+        if not rough and _may_hide_ties(values[:k]):
             values, rotation = search.run(k, -(-k // STRIP) * STRIP)
         basis, images, noise = search.basis.T, search.images, _NOISE
 
@@ -128,17 +132,20 @@ class _Lanczos:
     ) -> None:
         self.table, self.size, self.rng, self.workers = table, size, rng, workers
         self.keep_images = keep_images
+        # Long enough for BLAS to be efficient, and several for our threads.
         self.pieces = spans(size, 2500) if size > 5000 else [slice(None)]
 
-    def run(self, k: int, block: int) -> tuple[Array, Array]:
+    def run(self, k: int, block: int, rough: bool = False) -> tuple[Array, Array]:
         """Give eigenvalues, and eigenvectors in terms of the basis; k are converged."""
         size = self.size
-        self._room = np.empty((min(size, 4 * k + 12 * block), size), np.float32)
+        self._room = np.empty(
+            (min(size, k + block if rough else 4 * k + 12 * block), size), np.float32
+        )
         self.basis = self._room[:0]
         self.images: list[Array] = []  # A times the basis, from which U is made
         self._extend(self.rng.standard_normal((size, block)).astype(np.float32), 0.0)
         projected = np.zeros((0, 0))  # basis A'A basis', in its upper half
-        next_check, scale = min(2 * k + 4 * block, size), 0.0
+        next_check, scale = min(k if rough else 2 * k + 4 * block, size), 0.0
         for _ in self.workers.track(count(), "Factorising"):
             m, done = len(self.basis), len(projected)
             remainder = self._apply(self.basis[done:].T)
@@ -154,7 +161,7 @@ class _Lanczos:
                 squares = (last * (_inner(remainder) @ last)).sum(axis=0)
                 allowed = _TOLERANCE * np.abs(values[:k]) + _NOISE * scale + 1e-30
                 excess = (np.sqrt(np.abs(squares)) / allowed).max()
-                if excess <= 1 or m == size:
+                if excess <= 1 or m == size or rough:
                     break
                 # Residuals fall slowly at first, so do not look again too soon.
                 next_check = min(size, m + int(np.log(excess) * m / 12))

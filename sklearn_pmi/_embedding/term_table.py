@@ -13,7 +13,7 @@ import numpy as np
 from .._counting.document_counts import count_documents
 from .._linalg.csr import CSRArrays
 from .._linalg.dense import join_rows, lengths
-from .._runtime.threads import Workers
+from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text.tokenize import Chunk, Tokenizer
 from .._text.vocabulary import columns_of, look_up
@@ -62,7 +62,7 @@ class TermTable:
         known, places = np.unique(numbers[is_known], return_inverse=True)
         positions = np.flatnonzero(numbers == len(vectors))
         others = [words[i] for i in positions.tolist()] if self.infer else []
-        unseen, inferred = self._infer(sorted(set(others)))
+        unseen, inferred = self._infer(sorted(set(others)), workers)
 
         width = len(known) + len(unseen)
         local = np.full(len(words), width, np.int32)
@@ -97,11 +97,12 @@ class TermTable:
         """List the words that the columns of some bags stand for."""
         return [self.words[i] for i in bags.numbers.tolist()] + bags.unseen
 
-    def _infer(self, words: list[str]) -> tuple[list[str], Array]:
+    def _infer(self, words: list[str], workers: Workers) -> tuple[list[str], Array]:
         """Give the unseen words that get a row, and those rows."""
         if not (words and self.infer):
             return [], self.pooling.vectors[:0]
-        rows = self.infer(words)
+        parts = [words[part] for part in spans(len(words), 1024)]
+        rows = np.concatenate(list(workers.map(self.infer, parts)))
         usable = rows.any(axis=1)
         return [words[i] for i in np.flatnonzero(usable).tolist()], rows[usable]
 

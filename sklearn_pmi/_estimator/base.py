@@ -14,7 +14,7 @@ from .._io.upgrade import STATE_VERSION, upgrade_state
 from .._runtime.checks import check_choice
 from .._runtime.memory import NoRoomError
 from .._runtime.types import Array
-from .._text.tokenize import RULES
+from .._text.rules import RULES
 from .outputs import row_labels_of
 
 Self = TypeVar("Self", bound="Transformer")

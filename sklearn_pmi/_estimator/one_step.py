@@ -80,7 +80,7 @@ class OneStep(Transformer):
         return self._wrap(distinct.expand(self._embed(table, chunks, workers)), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Name the features after the column, if it has a name: title_0, title_1, ..."""
+        """Name the features after the column, if it has a name, as in title_0."""
         check_is_fitted(self)
         name = self._column_name
         if hasattr(self, "n_features_in_"):
@@ -213,7 +213,7 @@ class OneStep(Transformer):
         return terms
 
     def _tokenizer(self) -> Tokenizer:
-        return replace(Tokenizer.of(self), symbols=SYMBOLS)
+        return replace(Tokenizer.of(self), symbols=True)
 
     def _choose_terms(
         self, store: TokenStore, numbers: Array, workers: Workers
@@ -241,7 +241,7 @@ class OneStep(Transformer):
     def _outside_vectors(
         self, seen: WordCounts, terms: WordCounts, ignored: set[str]
     ) -> tuple[Array | None, dict[str, Any]]:
-        """Give the outside vector of each term, and the others for the model to keep."""
+        """Give the outside vector of each term, and the others that are kept."""
         if self.vectors is None or not terms.words:
             return None, {}
         if callable(self.vectors):
@@ -287,7 +287,7 @@ class OneStep(Transformer):
         )
 
     def _prepare(self, chunks: Iterable[Chunk]) -> tuple[TermTable, Iterable[Chunk]]:
-        """Give the table for some chunks, asking a function once for their new words."""
+        """Give the table for some chunks, asking a function once for new words."""
         model = self._model
         if not callable(self.vectors) or model.outside_mean is None:
             return self._term_table(), chunks
@@ -339,6 +339,3 @@ def _as_json(name: str, value: Any) -> Any:
     return (
         value if isinstance(value, str | int | float) else 5 if name == "cv" else None
     )
-
-
-SYMBOLS = True

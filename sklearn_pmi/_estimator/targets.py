@@ -92,8 +92,8 @@ def make_folds(
         not len(train) or np.isin(test, train).any() for train, test in folds
     ):
         raise ValueError(
-            "cv must give at least one fold, each with some training rows and with none "
-            "of them among its test rows, or the scores would leak the labels."
+            "cv must give at least one fold, each with some training rows and with "
+            "none of them among its test rows, or the scores would leak the labels."
         )
     return folds
 
@@ -169,8 +169,8 @@ def _check_classes(classes: Array, n_rows: int, target_type: str) -> None:
         has_gaps = classes[-1] - classes[0] >= 2 * len(classes)
         if has_gaps or n_rows < 3 * len(classes) or len(classes) > _SURELY_AMOUNTS:
             warnings.warn(
-                f"y holds {len(classes):,} distinct whole numbers, and each is taken as "
-                "a class. If they are amounts, such as prices, set target_type="
+                f"y holds {len(classes):,} distinct whole numbers, and each is taken "
+                "as a class. If they are amounts, such as prices, set target_type="
                 "'continuous'. If they are classes, set target_type='multiclass'.",
                 stacklevel=4,
             )

@@ -169,8 +169,8 @@ def _json_records(path: str, lines: Iterator[Line]) -> Iterator[tuple[str, Any]]
             return json.loads(text)
         except (ValueError, RecursionError) as error:
             raise ValueError(
-                f"{path}, line {number + getattr(error, 'lineno', 1) - 1}: --field needs "
-                "one JSON object on each line, or one array of objects "
+                f"{path}, line {number + getattr(error, 'lineno', 1) - 1}: --field "
+                "needs one JSON object on each line, or one array of objects "
                 f"({getattr(error, 'msg', error)})."
             ) from None
 

@@ -80,8 +80,8 @@ def numbered_lines(path: FilePath, encoding: str) -> Iterator[tuple[int, str]]:
                 before = error.object[: error.start].decode(error.encoding, "ignore")
                 number += len(re.findall("\r\n?|\n", before))
             raise ValueError(
-                f"{name} is not {encoding} text at line {number + 1}. Mend that line, or "
-                "give its encoding, such as cp1252 or utf-16, with --encoding or "
+                f"{name} is not {encoding} text at line {number + 1}. Mend that line, "
+                "or give its encoding, such as cp1252 or utf-16, with --encoding or "
                 "encoding=."
             ) from error
         finally:

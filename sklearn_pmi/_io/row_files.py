@@ -19,8 +19,8 @@ def check_row_format(path: FilePath) -> None:
         is_compressed(path) and suffix not in (".csv", ".tsv")
     ):
         raise ValueError(
-            f"Cannot tell the format of {path}. End its name in {', '.join(_SUFFIXES)}; "
-            "CSV and TSV may add .gz, .bz2 or .xz."
+            f"Cannot tell the format of {path}. End its name in "
+            f"{', '.join(_SUFFIXES)}; CSV and TSV may add .gz, .bz2 or .xz."
         )
     if suffix == ".parquet":
         import_extra("pyarrow.parquet", "parquet")

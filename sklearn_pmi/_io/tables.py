@@ -6,7 +6,7 @@ import warnings
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from .files import suffix_of
 
@@ -45,8 +45,8 @@ def read_cells(
             n_blank = 0
         elif any(cell.strip() for cell in row[width:]):
             raise ValueError(
-                f"{path}, line {number}: {len(row)} cells in a table of {width} columns. "
-                f"Put double quotes around a cell that holds {delimiter!r}."
+                f"{path}, line {number}: {len(row)} cells in a table of {width} "
+                f"columns. Put double quotes around a cell that holds {delimiter!r}."
             )
         else:
             yield [row[place] for place in places if place < len(row)] or None
@@ -89,8 +89,9 @@ def _find_header(
         first = next((line.strip() for line in head if line.strip()), "")
         names = " and ".join(map(repr, columns))
         raise ValueError(
-            f"{path} has no column {names}; it starts {first[:120]!r}. Set --column to a "
-            "name from its header. If it has none, give --no-header and a number from 1."
+            f"{path} has no column {names}; it starts {first[:120]!r}. Set --column to "
+            "a name from its header. If it has none, give --no-header and a number "
+            "from 1."
         )
     layout = found[0]
     # The name alone on a line is a title, if a wider table follows closely.
@@ -102,9 +103,9 @@ def _find_header(
     is_one_line = layout.start > 1 and head[layout.start - 1].count('"') % 2 == 0
     if is_one_line and 1 < layout.width == len(above) and all(above):
         warnings.warn(
-            f"{path}: line {layout.start} is taken as the header, though the line above "
-            "it is as wide. If the header is further up, set --column to one of its "
-            "names. If there is none, give --no-header.",
+            f"{path}: line {layout.start} is taken as the header, though the line "
+            "above it is as wide. If the header is further up, set --column to one of "
+            "its names. If there is none, give --no-header.",
             stacklevel=2,
         )
     return layout
@@ -173,10 +174,10 @@ def _find_columns(
 
 
 def _parse(
-    lines: Iterable[str], delimiter: str, quoting: str, **options: bool
+    lines: Iterable[str], delimiter: str, quoting: str, **options: Any
 ) -> Iterator[list[str]]:
     """Yield records of any size, and leave the process's limit on it as it was."""
-    way = csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL
+    way: Any = csv.QUOTE_NONE if quoting == "none" else csv.QUOTE_MINIMAL
     reader = csv.reader(lines, delimiter=delimiter, quoting=way, **options)
     while True:
         limit = csv.field_size_limit(2**31 - 1)

@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 
 import numpy as np
+from scipy import linalg
 
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
+
+_CONDITION = 1e-5  # a hundred times float32's rounding
 
 
 def lengths(rows: Array) -> Array:
@@ -31,7 +34,15 @@ def product(rows: Array, matrix: Array, workers: Workers) -> Array:
 
 def descending_eigh(symmetric: Array) -> tuple[Array, Array]:
     """Decompose a symmetric matrix from its upper half, largest eigenvalue first."""
-    values, vectors = np.linalg.eigh(symmetric, "U")
+    # Single precision is twice as fast, and enough if no eigenvalue is near its noise.
+    # The diagonal shows most of the matrices on which it would be wasted.
+    diagonal = symmetric.diagonal()
+    if len(symmetric) > 128 and diagonal.min() > _CONDITION * diagonal.max():
+        single = symmetric.astype(np.float32)
+        values, vectors = linalg.eigh(single, lower=False, driver="evd")
+        if values[0] > _CONDITION * values[-1]:
+            return values[::-1].astype(float), vectors[:, ::-1].astype(float)
+    values, vectors = np.linalg.eigh(symmetric.astype(float, copy=False), "U")
     return values[::-1], vectors[:, ::-1]
 
 

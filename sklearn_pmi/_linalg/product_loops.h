@@ -34,6 +34,22 @@ TARGET static inline void NAME(gather)(
         sum[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
 }
 
+/* The same for WIDE columns, which are enough running sums as they are. Each entry
+ * then reads adjacent cache lines, and the lines of a later entry are sent for. */
+TARGET static inline void NAME(gather_wide)(
+    int64_t n, const INDEX *indices, const float *values,
+    const float *x, int64_t stride, VECTOR *sum)
+{
+    VECTOR sums[WIDE / LANES] = {0};
+    for (int64_t p = 0; p < n; p++) {
+        const VECTOR *row = (const VECTOR *)(x + indices[p] * stride);
+        const float *later = x + indices[p + 8 < n ? p + 8 : p] * stride;
+        for (int line = 0; line < WIDE; line += STRIP) prefetch(later + line);
+        for (int v = 0; v < WIDE / LANES; v++) sums[v] += values[p] * row[v];
+    }
+    for (int v = 0; v < WIDE / LANES; v++) sum[v] = sums[v];
+}
+
 /* out[j] += a[j] * sum, for each entry j of one sparse row. */
 TARGET static inline void NAME(scatter)(
     int64_t n, const INDEX *indices, const float *values, const VECTOR *sum, float *out)
@@ -82,7 +98,10 @@ TARGET static void NAME(multiply)(Sparse a, const float *x, int64_t width, float
     for (int64_t i = 0; i < a.n_rows; i++) {
         for (int64_t column = 0; width < STRIP && column < width; column++)
             out[i * width + column] = NAME(dot)(ROW(i), x + column, width);
-        for (int64_t column = 0; width >= STRIP && column < width; column += STRIP) {
+        int64_t column = 0;
+        for (; column + WIDE <= width; column += WIDE)
+            NAME(gather_wide)(ROW(i), x + column, width, (VECTOR *)(out + i * width + column));
+        for (; width >= STRIP && column < width; column += STRIP) {
             const int64_t first = column + STRIP <= width ? column : width - STRIP;
             NAME(gather)(ROW(i), x + first, width, (VECTOR *)(out + i * width + first));
         }

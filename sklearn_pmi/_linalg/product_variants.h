@@ -2,6 +2,7 @@
 #include "compiler.h"
 
 #define STRIP 16 /* dense columns handled at once: one cache line */
+#define WIDE 64 /* columns handled at once where there are so many */
 #define TILE 200000 /* entries of the sparse matrix that are kept in cache */
 
 typedef struct {

@@ -4,8 +4,9 @@ import numpy as np
 
 from .._runtime.threads import Workers
 from .._runtime.types import Array
+from . import product, product_kernel, ridge_kernel
 from .csr import CSRArrays, scale, transpose
-from .product import STRIP, gram, multiply, strip
+from .product import aligned_zeros, multiply, strip
 
 _SERIAL = Workers(1)
 
@@ -26,25 +27,23 @@ class Ridge:
         self.scales = (diagonal**-0.5).astype(np.float32)
         self.design = scale(weighted, columns=self.scales)
         self.transposed = transpose(self.design, width)
-        self.penalty = np.repeat((penalty / diagonal).astype(np.float32), STRIP)
+        self.penalty = (penalty / diagonal).astype(np.float32)
 
     def fit(self, targets: Array, n_steps: int) -> Array:
         """Give the solution for one strip of targets, which is overwritten."""
         targets *= self.root_trust[:, None]
         residual = multiply(self.transposed, targets, _SERIAL)
-        direction, scratch = strip(residual), np.empty_like(residual)
-        solution, size = np.zeros_like(residual), np.vdot(residual, residual)
+        direction, change = strip(residual), aligned_zeros(len(residual))
+        solution, size = np.zeros_like(residual), float(np.vdot(residual, residual))
         for _ in range(n_steps):
             if size < 1e-20:
                 break
-            change = gram(self.design, direction, _SERIAL)[1]
-            np.multiply(self.penalty, direction.ravel(), out=scratch.ravel())
-            change += scratch
-            step = size / np.vdot(direction, change)
-            solution += np.multiply(direction, step, out=scratch)
-            residual -= np.multiply(change, step, out=scratch)
-            size, previous = np.vdot(residual, residual), size
-            direction *= size / previous
-            direction += residual
+            # The targets are used up, so their room takes the image.
+            product_kernel.gram(
+                *self.design, direction, targets, change, product.VARIANT
+            )
+            size = ridge_kernel.step(
+                direction, change, self.penalty, solution, residual, size
+            )
         solution *= self.scales[:, None]
         return solution

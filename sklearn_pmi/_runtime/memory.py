@@ -46,7 +46,7 @@ def memory_budget() -> float:
 
 
 def _address_space_left(limit: int) -> int:
-    """Take from ``ulimit -v`` what is mapped already: libraries alone are much of it."""
+    """Take from ``ulimit -v`` what is mapped already, by libraries above all."""
     with suppress(OSError):
         pages = int(Path("/proc/self/statm").read_bytes().split()[0])
         return (

@@ -106,10 +106,10 @@ def _check_ids(estimator: Any, X: Any, *, reset: bool) -> None:
         )
     elif names := list(getattr(estimator, "feature_names_in_", [])):
         problem = (
-            f"X has the numeric columns {names[:5]}, and every number in a row is taken "
-            "as an item id. If a row is one event, gather each user's items first: "
-            f"X.groupby({names[0]!r})[{names[:2][-1]!r}].agg(list). If a column holds "
-            "codes, convert it with astype(str)."
+            f"X has the numeric columns {names[:5]}, and every number in a row is "
+            "taken as an item id. If a row is one event, gather each user's items "
+            f"first: X.groupby({names[0]!r})[{names[:2][-1]!r}].agg(list). If a column "
+            "holds codes, convert it with astype(str)."
         )
     else:
         return
@@ -123,9 +123,9 @@ def _warn_if_sentences(documents: list[Document]) -> None:
     long = [token for token in tokens if len(token) >= 15 and token.count(" ") >= 2]
     if long and 2 * len(long) >= len(tokens):
         warnings.warn(
-            f"A list is taken as the tokens of a document, but these are sentences, such "
-            f"as {long[0][:60]!r}, and each becomes one term. Pass each document as a "
-            "string, as ' '.join(sentences) gives.",
+            "A list is taken as the tokens of a document, but these are sentences, "
+            f"such as {long[0][:60]!r}, and each becomes one term. Pass each document "
+            "as a string, as ' '.join(sentences) gives.",
             stacklevel=2,
         )
 

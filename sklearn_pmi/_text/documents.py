@@ -81,6 +81,6 @@ def _cure(value: Any) -> str:
         return "Read the files: [path.read_text('utf-8') for path in X]."
     if isinstance(value, Iterable):
         return "Flatten it, so that each document is one list of tokens."
-    if type(value).__str__ is object.__str__:
+    if " object at 0x" in str(value):
         return "Pick the attribute that holds the text, as in [x.text for x in X]."
     return "Convert it with str."

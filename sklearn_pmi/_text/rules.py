@@ -49,6 +49,7 @@ _RESPELT = {
     "\u0e4d\u0e32": "\u0e33",  # NFKC takes apart this Thai vowel, and its Lao twin
     "\u0ecd\u0eb2": "\u0eb3",
 }
+_ODD = re.compile("|".join(["\u0307", *_RESPELT]))
 
 
 def role_of(character: str, rules: int) -> Role:
@@ -86,6 +87,9 @@ def fold(word: str, lowercase: bool, rules: int) -> str:
     if rules == 1 or word.isascii():
         word = word.lower() if lowercase else word
         return unicodedata.normalize("NFC", word).replace("\u2019", "'")
+    lowered = word.lower() if lowercase else word
+    if unicodedata.is_normalized("NFKC", word + lowered) and not _ODD.search(lowered):
+        return lowered  # as nearly every word is
     spaced = " " in word
     word = unicodedata.normalize("NFKC", word)
     word = lower(word, rules) if lowercase else word

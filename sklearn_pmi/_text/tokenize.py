@@ -211,7 +211,9 @@ def token_lists(chunk: Chunk) -> Iterator[list[str]]:
 def warn_if_unspaced(words: Sequence[str], counts: Array) -> None:
     """Warn if whole phrases of a script without spaces were taken for words."""
     phrases = [
-        i for i, word in enumerate(words) if not word.isascii() and _PHRASE.search(word)
+        i
+        for i in np.flatnonzero(~np.fromiter(map(str.isascii, words), bool)).tolist()
+        if _PHRASE.search(words[i])
     ]
     if not phrases:
         return
