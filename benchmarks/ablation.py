@@ -1,19 +1,26 @@
 """What each step of the method is worth: the defaults, with one step changed."""
 
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
 import numpy as np
+import pandas as pd
 from common import (
-    TASKS,
     WORD_COLUMNS,
     our_pipeline,
     our_vectors,
     parse_arguments,
     print_header,
     print_row,
-    read_task,
     wikipedia,
     word_scores,
 )
-from documents import accuracies
+from tasks import TEXTS, classify, classify_500, search
+
+from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
+from sklearn_pmi._embedding import focused_vectors, label_fit, string_fit
+from sklearn_pmi._embedding.document_axes import DocumentContext
 
 WORDS = [
     {},
@@ -42,21 +49,76 @@ def title(change: dict[str, object]) -> str:
     )
 
 
-def main() -> None:
-    options = parse_arguments(__doc__, ["words", "documents"])
-    if "words" in options.only:
-        texts = wikipedia(options.data)
-        print_header("", *WORD_COLUMNS)
-        for change in WORDS:
-            print_row(
-                title(change), *word_scores(our_vectors(texts, **change), options.data)
+# The one-step estimators have no such options, so their constants are patched.
+ONE_STEP = {
+    "Defaults": (string_fit, {"_UNSEEN": string_fit._UNSEEN}),
+    "No TF-IDF of pieces": (string_fit, {"_SPELLING": (1e-3,) * 3}),
+    "No regression for unseen words": (string_fit, {"_UNSEEN": (0,) * 3}),
+    "No centring": (string_fit, {"_CENTRING": (0,) * 3}),
+    "Plain idf": (string_fit, {"_IDF_POWER": (1,) * 3, "_VECTOR_IDF_POWER": (1,) * 3}),
+    "No documents as contexts": (
+        focused_vectors,
+        {"_DOCUMENT_CONTEXT": DocumentContext(0, 1)},
+    ),
+    "No spelling in the vectors": (focused_vectors, {"_SUBWORD_WEIGHT": 0}),
+}
+LABELS = {
+    "Defaults": {"_C": label_fit._C},
+    "No PMI with the label": {"expected_pmi": lambda x, _: np.ones(x.shape[1])},
+    "No pairs of words": {"_MOST_PAIRS": 0},
+    "No pieces": {"_PIECES_A_ROW": 0},
+    "No unit rows in the linear models": {"_DENSE": 0},
+    "No allowance for few rows": {
+        "_FEW_ROWS": 1e-9,
+        "_DENSE_FEW": label_fit._DENSE_MANY,
+    },
+}
+SOME = ["ohsumed", "banking77", "ag_news"]
+
+
+def words(data: Path) -> None:
+    texts = wikipedia(data)
+    print_header("", *WORD_COLUMNS)
+    for change in WORDS:
+        print_row(title(change), *word_scores(our_vectors(texts, **change), data))
+
+
+def documents(data: Path) -> None:
+    print_header("", "Mean accuracy", "Few labels")
+    for change in DOCUMENTS:
+        make = partial(our_pipeline, **change)
+        scores = pd.DataFrame([classify(make, data, task, "few") for task in TEXTS])
+        print_row(title(change), *scores[["all", "few"]].mean())
+
+
+def three_sets(kind: type, data: Path, *extras: str) -> list[float]:
+    scores = pd.DataFrame([classify(kind, data, x, "typos", *extras) for x in SOME])
+    small = np.mean([classify_500(kind, data, task) for task in SOME])
+    return [*scores[["all", "typos", *extras]].mean(), float(small)]
+
+
+def one_step(data: Path) -> None:
+    print_header("", "Accuracy", "With typos", "Few labels", "500 rows", "Search")
+    for name, (module, constants) in ONE_STEP.items():
+        with patch.multiple(module, **constants):
+            found = np.mean(
+                [search(PMIVectorizer, data, x) for x in ("cisi", "cranfield")]
             )
-    if "documents" in options.only:
-        tasks = [read_task(options.data, name) for name in TASKS]
-        print_header("", "Mean accuracy", "Few labels")
-        for change in DOCUMENTS:
-            scores = [accuracies(our_pipeline(**change), task) for task in tasks]
-            print_row(title(change), *np.mean(scores, axis=0))
+            print_row(name, *three_sets(PMIVectorizer, data, "few"), float(found))
+
+
+def labels(data: Path) -> None:
+    print_header("", "Accuracy", "With typos", "500 rows")
+    for name, constants in LABELS.items():
+        with patch.multiple(label_fit, **constants):
+            print_row(name, *three_sets(TargetPMIVectorizer, data))
+
+
+def main() -> None:
+    tables = {f.__name__: f for f in (one_step, labels, words, documents)}
+    options = parse_arguments(__doc__, tables)
+    for name in options.only:
+        tables[name](options.data)
 
 
 if __name__ == "__main__":

@@ -210,3 +210,31 @@ def test_a_basket_is_a_line_of_items(read, delimiter):
     expected = [["whole milk"], ["whole milk", "tea"], ["rice", "tea"]]
     assert read(content, baskets=True) == expected
     assert read("1 2 3\n4\n", "b.dat", baskets=True) == [["1", "2", "3"], ["4"]]
+
+
+def test_text_is_not_cut_at_a_delimiter_that_only_seems_to_fit(read):
+    lines = ["hello, there", "more, here", "plain", "yes, no", "no"]
+    for name in ("c.tsv", "c.csv"):
+        assert read("\n".join(lines), name, column="1", header=False) == lines
+    with pytest.raises(ValueError, match="could part the columns"):
+        read("1,a|b\n2,c|d\n", column="2", header=False)
+
+
+@pytest.mark.parametrize(
+    "content", ["pos,great,2\nneg,bad,\npos,fine,5\n", '1,"a\nb"\n2,"c\nd"\n3,e\n']
+)
+def test_a_number_in_the_data_is_not_taken_for_a_name(read, content):
+    with pytest.raises(ValueError, match="--no-header"):
+        read(content, column="2")
+
+
+def test_stray_quotes_are_noticed_in_rows_that_are_short(read):
+    with pytest.raises(ValueError, match="--quoting none"):
+        read('id\ttext\tnote\n1\t"a\n2\tb\n3\t12"\n', column="text")
+
+
+@pytest.mark.parametrize("cell", ["milk tea", '"milk, tea"', "\"['milk', 'tea']\""])
+def test_a_cell_can_be_a_basket(read, cell):
+    assert read(f"id,items\n1,{cell}\n", column="items", baskets=True) == [
+        ["milk", "tea"]
+    ]

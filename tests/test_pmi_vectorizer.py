@@ -52,7 +52,14 @@ def test_the_joint_axes_equal_naive_code(n_documents, monkeypatch):
     counts, pieces = rng.poisson(0.2, (n_documents, 60)), rng.poisson(0.1, (60, 90))
     dense, own = rng.standard_normal((60, 5)).astype(np.float32), rng.random(60)
     documents, by_word = (CSRArrays.of(sparse.csr_array(x)) for x in (counts, pieces))
-    axes = joint_axes(documents, TermFeatures(dense, by_word, 90, own), 8, 0, Workers())
+    axes = joint_axes(
+        documents,
+        TermFeatures(dense, by_word, 90, own),
+        8,
+        0,
+        np.arange(60, dtype=np.uint64),
+        Workers(),
+    )
     found = dense @ axes.dense + pieces @ axes.pieces + axes.own
     expected = reference.joint_rows(counts, np.hstack([dense, pieces, np.diag(own)]), 8)
     assert_allclose(found @ found.T, expected @ expected.T, atol=0.02)

@@ -126,3 +126,8 @@ def test_a_script_without_spaces_warns_once_unless_it_is_a_quotation(text, texts
     assert len(caught) == 1
     CooccurrenceVectorizer().fit([*texts, text])
     CooccurrenceVectorizer(tokenizer=list).fit([text] * 20)
+
+
+def test_stop_words_are_elided_as_the_text_is():
+    vectorizer = CooccurrenceVectorizer(stop_words=["c'est", "l'", "d's"])
+    assert list(vectorizer.fit(["C'est l'usine d"]).vocabulary_) == ["d", "usine"]

@@ -53,7 +53,7 @@ def add_counting(parser: argparse.ArgumentParser) -> None:
         "--baskets",
         action="store_true",
         help="each line lists items, parted by commas, semicolons, tabs or bars, or "
-        "else by spaces; the other defaults then suit baskets",
+        "else by spaces; there is no header, and other defaults suit baskets",
     )
     kind.add_argument(
         "--phrases", action="store_true", help="join phrases, such as new_york"

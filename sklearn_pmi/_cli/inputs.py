@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
 from .._io.corpus_files import CorpusReader, is_blank
 from .._io.files import check_writable, numbered_lines
 from .._phrase_joiner import PhraseJoiner
 from .._text.documents import Document, as_tokens
 
-_LANGUAGES = """arabic chinese czech danish dutch finnish french german greek hebrew
-hindi hungarian indonesian italian japanese korean norwegian polish portuguese romanian
-russian spanish swedish thai turkish ukrainian deutsch de en es fr ja nl pt ru zh"""
+_LANGUAGES = ("de", "en", "es", "fr", "ja", "nl", "pt", "ru", "zh", "thai")
 
 
 def configure(estimator: Any, options: Namespace) -> Any:
@@ -81,14 +81,13 @@ def _stop_words(text: str, encoding: str) -> str | list[str]:
             lines = list(numbered_lines(text, "utf-8"))
         except ValueError:  # it may have been saved as the corpus was
             lines = list(numbered_lines(text, encoding))
-        text = ",".join(line for _, line in lines if not line.startswith("#"))
-        return as_tokens(
-            word.strip('"') for word in re.split(r"\s*[,;\t]\s*", text.strip())
-        )
-    if text.lower() in _LANGUAGES.split():
+        text = " ".join(re.split("[#|]", line)[0] for _, line in lines)  # no comments
+        return as_tokens(word.strip('"') for word in re.split(r"[\s,;]+", text.strip()))
+    if "," not in text and (len(text) > 4 or text.lower() in _LANGUAGES):
         warnings.warn(
             f"Only English is built in, so --stop-words {text} drops just the word "
-            f"{text!r}. Give a file with a word on each line.",
+            f"{text!r}. Give a file of words, or end the word with a comma.",
             stacklevel=1,
         )
-    return [word.strip() for word in text.split(",")]
+    words = [word.strip() for word in text.split(",")]
+    return words + list(ENGLISH_STOP_WORDS) * ("english" in words)

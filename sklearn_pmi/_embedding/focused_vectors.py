@@ -10,10 +10,12 @@ from .._linalg.dense import unit_rows
 from .._linalg.product import STRIP
 from .._runtime.threads import Workers
 from .._runtime.types import Array
+from .._text.numbering_kernel import hash_words
 from .._text.vocabulary import WordCounts, columns_of
 from .document_axes import DocumentContext, focus
 from .pmi import Weighting
 from .pooling import sublinear, term_weights
+from .sketch import random_rows
 from .spelling import add_spelling
 from .svd import truncated_svd
 
@@ -21,7 +23,7 @@ from .svd import truncated_svd
 # contexts and a rougher SVD than the embedder's do as well, at half of the cost.
 _CONTEXTS = 4000
 _FEWEST = 100  # components, however few the features have
-_BREADTH = 1.5  # components to start from, for each that is kept
+_BREADTH = 2  # components to start from, for each that is kept
 _WEIGHTING = Weighting("soft", 1, 0.9, 5e-5, 0.25)  # the embedder's defaults
 _SINGULAR_VALUE_POWER = 0.25
 # Features gain from what tells of a subject: distant words, and whole documents.
@@ -41,8 +43,10 @@ def focused_vectors(
     window, columns = Window.of(size, _WINDOW_WEIGHTING), columns_of(terms.words)
     table, sample = count_store(store, columns, n_contexts, window, workers)
     table = _WEIGHTING.apply(table, terms.counts, terms.counts[:n_contexts], workers)
-    rng, n_wide = np.random.RandomState(0), int(_BREADTH * k)
-    factors = truncated_svd(table, n_contexts, n_wide, rng, workers, rough=True)
+    rng, n_wide = np.random.RandomState(0), _BREADTH * k
+    # A start that follows the words gives a similar corpus similar vectors.
+    start = random_rows(hash_words(list(terms.words[:n_contexts])), STRIP)
+    factors = truncated_svd(table, n_contexts, n_wide, rng, workers, rough_from=start)
     if not len(factors.values):  # no two terms ever meet
         return np.zeros((n_terms, 1), np.float32), sample.terms
     relative = factors.values / factors.values[0]

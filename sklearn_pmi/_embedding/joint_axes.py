@@ -16,6 +16,7 @@ from .._linalg.dense import descending_eigh, inner, product, unit_rows
 from .._linalg.product import multiply
 from .._runtime.threads import Workers
 from .._runtime.types import Array
+from .sketch import random_rows
 
 _N_STEPS = 1  # before the last: more make the axes exact, and the features no better
 _SPARE = 32  # directions that are followed beyond those that are kept
@@ -42,9 +43,14 @@ def joint_axes(
     features: TermFeatures,
     k: int,
     centring: float,
+    keys: Array,
     workers: Workers,
 ) -> JointAxes:
-    """Find k axes, or as many as the rank allows. Hold BLAS to one thread."""
+    """Find k axes, or as many as the rank allows. Hold BLAS to one thread.
+
+    The random start is drawn from the `keys` of the terms, so that a similar corpus
+    gets a similar start, and similar axes.
+    """
     if not documents.n_rows or not documents.data.any():
         sizes = [features.dense.shape[1], features.n_pieces, len(features.own)]
         return JointAxes(*(np.zeros((size, 1), np.float32) for size in sizes))
@@ -66,7 +72,7 @@ def joint_axes(
     if n_documents <= width:
         basis = np.eye(n_documents, dtype=np.float32)
     else:
-        basis = np.random.default_rng(0).random((n_documents, width), np.float32) - 0.5
+        basis = multiply(documents, random_rows(keys, width), workers)
         for _ in range(_N_STEPS):
             basis = _orthonormal(apply(basis), workers)
 

@@ -38,7 +38,7 @@ _SPELLING, _DENSE = (
     0.7,
 )  # weights of those blocks, beside the terms weighted by PMI
 _PIECE = 0.1
-_C, _RIDGE_C, _PASSES = 0.7, 0.7, 6
+_C, _RIDGE_C, _PASSES = 0.7, 1.0, 6
 _FEW_ROWS = 10  # a class with so many training rows has its scores halved
 _GAIN = 1.0
 _DENSE_FEW, _DENSE_MANY, _DENSE_AT = 4.0, 0.3, 20

@@ -13,6 +13,7 @@ from .._linalg.product import STRIP, multiply, strip
 from .._linalg.ridge import Ridge
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
+from .._text.numbering_kernel import hash_words
 from .._text.pieces import Pieces, find_pieces
 from .._text.vocabulary import WordCounts
 from .joint_axes import TermFeatures, joint_axes
@@ -23,7 +24,7 @@ from .string_model import StringModel
 # What helps depends on how long documents are. Each of these has its value for a mean
 # length of 4 tokens (a name), 12 (a sentence) and 40 (a paragraph), or more.
 _LENGTHS = (4, 12, 40)
-_SPELLING = (2.0, 1.4, 1.4)  # the weight of TF-IDF, beside the pooled vectors
+_SPELLING = (2.0, 1.3, 1.3)  # the weight of TF-IDF, beside the pooled vectors
 _WHOLE_WORD = (
     1.0,
     1.0,
@@ -32,13 +33,13 @@ _WHOLE_WORD = (
 _IDF_POWER = (1.0, 1.0, 1.5)  # in TF-IDF: a long text has many words that say little
 _VECTOR_IDF_POWER = (1.0, 1.0, 1.2)  # the same in the pooled vectors
 _CENTRING = (0.0, 0.8, 0.8)  # the share that is removed of what all documents hold
+_UNSEEN = (0.4, 0.55, 0.5)  # an unseen word's predicted length, beside a rare word's
 
 _PUNCTUATION = 0.5  # the weight of an ASCII mark, beside a word
-_EXACT = 1.2  # the sketch's weight at exact_weight=1, beside TF-IDF
+_EXACT = 1.6  # the sketch's weight at exact_weight=1, beside TF-IDF
 _SIGNATURE = 0.05  # of a typical row: enough to tell any two words apart
 _MOST_PIECES = 2**15  # the commonest, which bounds the size of the model
 _RIDGE, _RIDGE_STEPS = 0.5, 4  # of the regression of rows on pieces
-_UNSEEN = 0.5  # the length of that prediction for an unseen word, beside a rare word's
 
 
 class Evidence(NamedTuple):
@@ -85,10 +86,13 @@ def learn_strings(
         TermFeatures(dense, spelling, len(pieces.keys), own * per_piece),
         k - k // 2 if exact_weight else k,  # the other half is left to the sketch
         float(setting(_CENTRING)),
+        hash_words(words),
         workers,
     )
     rows = product(dense[:, :n_own], axes.dense[:n_own], workers)
-    piece_rows = _predictors(pieces, rows, rare_weight / weight, terms.counts, workers)
+    piece_rows = _predictors(
+        pieces, rows, setting(_UNSEEN) * rare_weight / weight, terms.counts, workers
+    )
     piece_rows += axes.pieces * (piece_idf[:-1, None] * per_piece).astype(np.float32)
     rows += axes.own
     rows += multiply(spelling, axes.pieces, workers)
@@ -169,7 +173,7 @@ def _predictors(
     workers.run(fit, spans(rows.shape[1], STRIP), "Unseen words")
     # Regression shrinks its predictions, so bring them back to a word's length.
     predicted = norms(multiply(pieces.by_word, out, workers))
-    out *= _UNSEEN * typical(norms(rows) * factors) / typical(predicted)
+    out *= typical(norms(rows) * factors) / typical(predicted)
     return out
 
 

@@ -80,6 +80,8 @@ class StringModel:
         if self.exact and width > 1:
             pieces = find_pieces(words, syllables=True)
             weights = self.piece_idf[self.pieces.find(pieces.keys)]
+            # The rarest pieces are those that identify a record.
+            weights *= np.sqrt(weights / self.piece_idf[-1])
             by_word = scale(pieces.by_word, columns=weights)
             spelt = multiply(by_word, random_rows(pieces.keys, width // 2), workers)
             spelt += idf.astype(np.float32)[:, None] * random_rows(keys, width // 2)

@@ -64,14 +64,16 @@ def truncated_svd(
     rng: np.random.RandomState,
     workers: Workers,
     spare: int = 0,
-    rough: bool = False,
+    rough_from: Array | None = None,
 ) -> Factors:
     """Find the k largest singular values, or as many as the rank, in descending order.
 
     Up to `spare` more follow, as far as the solver has estimates of them at no cost.
     Those are rough, but are still orthogonal directions of decreasing weight. With
-    `rough`, all k are such estimates, from a basis that grows no further.
+    `rough_from`, a strip of starting vectors for a table that is not wide, all k are
+    such estimates, from a basis that grows no further.
     """
+    rough = rough_from is not None
     n_rows, floors = table.n_rows, _floors(table)
     flipped = width > 2 * n_rows  # the basis is shorter on the other side
     require_memory(
@@ -90,7 +92,7 @@ def truncated_svd(
         rotation, noise = np.eye(len(values)), 1e-12
     else:
         search = _Lanczos(table, size, rng, workers, keep_images=not flipped)
-        values, rotation = search.run(k, STRIP, rough)
+        values, rotation = search.run(k, STRIP, rough_from)
         if not rough and _may_hide_ties(values[:k]):
             values, rotation = search.run(k, -(-k // STRIP) * STRIP)
         basis, images, noise = search.basis.T, search.images, _NOISE
@@ -135,15 +137,19 @@ class _Lanczos:
         # Long enough for BLAS to be efficient, and several for our threads.
         self.pieces = spans(size, 2500) if size > 5000 else [slice(None)]
 
-    def run(self, k: int, block: int, rough: bool = False) -> tuple[Array, Array]:
+    def run(
+        self, k: int, block: int, start: Array | None = None
+    ) -> tuple[Array, Array]:
         """Give eigenvalues, and eigenvectors in terms of the basis; k are converged."""
-        size = self.size
+        size, rough = self.size, start is not None
+        if start is None:
+            start = self.rng.standard_normal((size, block)).astype(np.float32)
         self._room = np.empty(
             (min(size, k + block if rough else 4 * k + 12 * block), size), np.float32
         )
         self.basis = self._room[:0]
         self.images: list[Array] = []  # A times the basis, from which U is made
-        self._extend(self.rng.standard_normal((size, block)).astype(np.float32), 0.0)
+        self._extend(start, 0.0)
         projected = np.zeros((0, 0))  # basis A'A basis', in its upper half
         next_check, scale = min(k if rough else 2 * k + 4 * block, size), 0.0
         for _ in self.workers.track(count(), "Factorising"):

@@ -6,14 +6,14 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from .._runtime.extras import import_extra
 from .._text.documents import Document, as_document, as_tokens
 from .files import numbered_lines, suffix_of
-from .tables import Line, find_name, read_baskets, read_cells
+from .tables import Line, find_name, item_delimiter, read_baskets, read_cells
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _PARQUET = (".parquet", ".pq")
@@ -40,10 +40,12 @@ class CorpusReader:
         for path in paths:
             if path == "-" or not os.path.isdir(path):
                 yield from self._read_file(path)
+            elif not (files := _files_in(path)):
+                raise ValueError(f"The folder {path} holds no files to read.")
             elif self.columns or self.fields or self.baskets:
-                yield from self.read(_files_in(path))
+                yield from self.read(files)
             else:
-                yield from map(self._read_whole, _files_in(path))
+                yield from map(self._read_whole, files)
 
     def _read_whole(self, path: str) -> str:
         _refuse_other_kinds(path)
@@ -61,6 +63,10 @@ class CorpusReader:
         records: Records
         if suffix in _PARQUET:
             records = _parquet_values(path, names)
+        elif self.fields and suffix in (".csv", ".tsv"):
+            raise ValueError(
+                f"{path} is a table; name its text with --column, not --field."
+            )
         elif self.fields:
             records = _json_values(path, lines, names)
         elif suffix in _JSON:
@@ -79,7 +85,7 @@ class CorpusReader:
         else:
             return (line.rstrip("\r\n") for _, line in lines)
         documents = _join(path, records, names)
-        return map(_as_basket, documents) if self.baskets else documents
+        return _as_baskets(documents) if self.baskets else documents
 
 
 def is_blank(document: Document) -> bool:
@@ -105,7 +111,15 @@ def _files_in(folder: str) -> list[str]:
         entry
         for entry in sorted(Path(folder).iterdir())
         if not entry.name.startswith(".")
-        and entry.name.lower() not in ("thumbs.db", "desktop.ini", "__macosx")
+        and entry.name.lower()
+        not in (
+            "thumbs.db",
+            "desktop.ini",
+            "__macosx",
+            "_success",
+            "_metadata",
+            "_common_metadata",
+        )
         and not Path(folder).resolve().is_relative_to(entry.resolve())  # a link back up
     ]
     found = (_files_in(str(x)) if x.is_dir() else [str(x)] for x in entries)
@@ -120,7 +134,11 @@ def _join(path: str, records: Records, names: list[str]) -> Iterator[Document]:
         try:
             parts = [part for part in map(as_document, values or []) if part]
         except TypeError as error:
-            raise ValueError(f"{path}, record {n_records}: {error}") from None
+            raise ValueError(
+                f"{path}, record {n_records}: the value is neither a text nor a list "
+                "of tokens. Give a file with a record for each document, as pandas "
+                "writes with orient='records', whose text is not nested."
+            ) from error
         if parts and all(isinstance(part, list) for part in parts):
             yield list(chain.from_iterable(parts))
         else:
@@ -133,10 +151,17 @@ def _join(path: str, records: Records, names: list[str]) -> Iterator[Document]:
         )
 
 
-def _as_basket(document: Document) -> Document:
-    if isinstance(document, str):
-        return as_tokens(map(str.strip, re.split("[,;|\t\n]", document)))
-    return document
+def _as_baskets(documents: Iterator[Document]) -> Iterator[Document]:
+    """Split cells that list items, as a line does or as Python prints a list."""
+    head = list(islice(documents, 50))
+    delimiter = item_delimiter([cell for cell in head if isinstance(cell, str)])
+    for cell in chain(head, documents):
+        if isinstance(cell, str) and re.fullmatch(r"\[.*\]", cell):
+            yield as_tokens(item.strip(" '\"") for item in cell[1:-1].split(","))
+        elif isinstance(cell, str):
+            yield as_tokens(map(str.strip, cell.split(delimiter)))
+        else:
+            yield cell
 
 
 def _json_values(path: str, lines: Iterator[Line], fields: list[str]) -> Records:

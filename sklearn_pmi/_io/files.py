@@ -62,10 +62,12 @@ def numbered_lines(path: FilePath, encoding: str) -> Iterator[tuple[int, str]]:
     name, number = "Standard input" if path == "-" else path, 0
     with nullcontext(sys.stdin.buffer) if path == "-" else reading(path) as file:
         text = io.TextIOWrapper(file, codec, newline="")
+        n_nuls = 0
         try:
             for number, line in enumerate(text, 1):
                 # UTF-16 has a NUL beside each space and each line break at least.
-                if number <= 3 and line.count("\0") > max(1, len(line) / 50):
+                n_nuls += line.count("\0") if number <= 3 else 0
+                if number <= 3 and n_nuls > max(1, len(line) / 50):
                     raise ValueError(
                         f"{name} is full of NUL characters. If it is text, give "
                         f"{_UTF_16}. If it is an archive, unpack it."

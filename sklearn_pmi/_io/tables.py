@@ -53,17 +53,24 @@ def read_cells(
 
 
 def read_baskets(path: str, lines: Iterator[Line], quoting: str) -> Iterator[list[str]]:
-    """Yield the items on each line, which a delimiter parts, or else spaces do."""
+    """Yield the items on each line."""
     head = list(islice(lines, _HEADER_WITHIN))
-    holding = {d: sum(d in line for _, line in head) for d in reversed(_DELIMITERS)}
-    delimiter = max(holding, key=holding.__getitem__)
-    for number, line in chain(head, lines):
-        if not holding[delimiter]:
-            delimiter = next((d for d in holding if d in line), delimiter)
-            holding[delimiter] = delimiter in line
-        rows = _rows(path, iter([(number, line)]), delimiter, 2, quoting)
-        items = next(rows)[1] if holding[delimiter] else line.split()
+    head = head[bool(head and re.fullmatch(r"sep=.\s*", head[0][1])) :]  # from Excel
+    delimiter = item_delimiter([line for _, line in head])
+    if delimiter is None:
+        yield from (line.split() for _, line in chain(head, lines))
+        return
+    way = "csv" if quoting == "auto" else quoting
+    for _, items in _rows(path, chain(head, lines), delimiter, 2, way):
         yield [item.strip() for item in items if item.strip()]
+
+
+def item_delimiter(baskets: list[str]) -> str | None:
+    """Choose what parts the items of some baskets, or None for spaces."""
+    holding = {d: sum(d in basket for basket in baskets) for d in reversed(_DELIMITERS)}
+    delimiter = max(holding, key=holding.__getitem__)
+    spaced = sum(" " in basket.strip() for basket in baskets)
+    return None if spaced > 2 * holding[delimiter] else delimiter
 
 
 def find_name(names: list[str], name: str, where: str) -> int | None:
@@ -99,15 +106,24 @@ def _find_header(
         start, delimiter, _, width = found[1]
         fits = [n == width for n in _widths(head[start:], delimiter, quoting)]
         layout = found[1] if width > 1 and 2 * sum(fits) > len(fits) else layout
-    above = _record(head[max(layout.start - 2, 0) :][:1], layout.delimiter, quoting)[0]
-    is_one_line = layout.start > 1 and head[layout.start - 1].count('"') % 2 == 0
-    if is_one_line and 1 < layout.width == len(above) and all(above):
-        warnings.warn(
-            f"{path}: line {layout.start} is taken as the header, though the line "
-            "above it is as wide. If the header is further up, set --column to one of "
-            "its names. If there is none, give --no-header.",
-            stacklevel=2,
+    if layout.width > 1 and _widths(head[: layout.start], layout.delimiter, quoting)[
+        -2:-1
+    ] == [layout.width]:
+        *_, above, _ = filter(
+            any, _parse(head[: layout.start], layout.delimiter, quoting)
         )
+        if sum(map(bool, above)) > 1:  # a spreadsheet pads a title with empty cells
+            if any(map(str.isdecimal, columns)):
+                raise ValueError(
+                    f"{path}: {columns[0]!r} is found only in a row of data. If the "
+                    "table has no header, give --no-header."
+                )
+            warnings.warn(
+                f"{path}: line {layout.start} is taken as the header, though the line "
+                "above it is as wide. If the header is further up, set --column to one "
+                "of its names. If there is none, give --no-header.",
+                stacklevel=2,
+            )
     return layout
 
 
@@ -127,12 +143,11 @@ def _headers(
             if len(places) < len(columns):
                 continue
             # A number in a column of numbers is data, whatever --column it equals.
-            nearby = [
-                _record([x], delimiter, quoting)[0] for x in head[max(i - 1, 0) : i + 2]
-            ]
+            nearby = islice(_parse(head[i:], delimiter, quoting), 4)
             column = [
                 row[places[0]].strip() for row in nearby if len(row) == len(cells)
             ]
+            column = list(filter(None, column))
             if not (len(column) > 1 and all(map(_NUMBER.fullmatch, column))):
                 yield _Layout(i + n_lines, delimiter, places, len(cells))
                 break
@@ -147,17 +162,21 @@ def _find_columns(
             f"With --no-header, --column is a number from 1; got {', '.join(columns)}."
         )
     places = [int(name) - 1 for name in columns]
-    best, delimiter, width = 0.5, "\t" if suffix_of(path) == ".tsv" else ",", 1
-    for candidate in ",;|\t":  # of two that fit, the later is less likely to be text
-        for way in {quoting, "none" if candidate == "\t" else quoting}:
-            widths = Counter(_widths(head, candidate, way))
-            usual = max(widths, key=lambda n: (widths[n], n), default=0)
-            if usual > 1 and widths[usual] / widths.total() >= best:
-                best, delimiter, width = (
-                    widths[usual] / widths.total(),
-                    candidate,
-                    usual,
-                )
+    usual = "\t" if suffix_of(path) == ".tsv" else ","
+    fits = {d: _fit(head, d, quoting) for d in _DELIMITERS}
+    # Commas are common in text, so they must part most rows, and never part a TSV.
+    least = {",": 2 if usual == "\t" else 0.8}
+    fitting = [
+        d for d, (share, n) in fits.items() if n > 1 and share >= least.get(d, 0.5)
+    ]
+    best = [d for d in fitting if fits[d][0] == max(fits[x][0] for x in fitting)]
+    if len(best) > 1 and "\t" not in best:
+        raise ValueError(
+            f"{path}: both {best[0]!r} and {best[1]!r} could part the columns. Add a "
+            "header line and leave out --no-header, or put the text in double quotes."
+        )
+    delimiter = "\t" if "\t" in best else best[0] if best else usual
+    width = fits[delimiter][1] if best else 1
     if max(places) >= width:
         raise ValueError(
             f"{path} has {width} column(s), so there is no --column {max(places) + 1}."
@@ -171,6 +190,18 @@ def _find_columns(
             stacklevel=2,
         )
     return _Layout(start, delimiter, places, width)
+
+
+def _fit(head: list[str], delimiter: str, quoting: str) -> tuple[float, int]:
+    """Give the share of the rows that have the commonest width, and that width."""
+    fits = [(0.0, 0)]
+    for way in (quoting, "none" if delimiter == "\t" else quoting):
+        sizes = _widths(head, delimiter, way)
+        # A few narrow lines at the top are a title, and count for nothing.
+        title = next((i for i, n in enumerate(sizes[: len(sizes) // 2]) if n > 1), 0)
+        widths = Counter(sizes[title:])
+        fits += [(n / widths.total(), width) for width, n in widths.items()]
+    return max(fits)
 
 
 def _parse(
@@ -257,6 +288,8 @@ def _look_like_rows(lines: list[str], delimiter: str, width: int) -> bool:
     """Tell if the lines of one quoted record could each be a row of the table."""
     rows = [line.strip("\r\n").split(delimiter) for line in lines if line.strip()]
     full = [row for row in rows if len(row) == width]
+    if delimiter == "\t" and width > 1 and all(1 < len(row) <= width for row in rows):
+        return len(rows) > 1  # such files often leave out empty cells at the end
     if len(rows[0]) != width or len(full) < max(2, (len(rows) + 1) / 2):
         return False
     if delimiter == "\t" or (width > 1 and delimiter == "|"):

@@ -128,11 +128,17 @@ class _Reader:
             raise ValueError(f"{self.path} is empty.")
         header = _HEADER.fullmatch(start[0][1])
         # Two integers could also be the first row of one-dimensional vectors.
-        if header and not (is_glove and _width_of(start[-1][1]) == 1):
+        if header and not (
+            is_glove and (start[0][1][:1] == b" " or _width_of(start[-1][1]) == 1)
+        ):
             count, width = self._sizes(header)
             del start[0]
         else:
-            count, width = None, _width_of(start[0][1])
+            first = start[0][1]
+            has_no_key = first[:1] == b" " and _width_of(start[-1][1]) > _width_of(
+                first
+            )
+            count, width = None, _width_of(first) + has_no_key
         rows = islice(chain(start, lines), limit)
         blocks, last = [], 1
         while batch := list(islice(rows, 4096)):

@@ -12,6 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from .._runtime.types import Array
 from .documents import Document, as_document, as_tokens, is_missing, is_sequence
+from .rules import UNSPACED
 
 _TABLE_LIBRARIES = ("pandas", "polars", "pyarrow")
 
@@ -86,6 +87,12 @@ def _refuse_non_corpus(X: Any) -> None:
 
 def _check_ids(estimator: Any, X: Any, *, reset: bool) -> None:
     # Only for the checks: as floats, large ids would merge.
+    dates = (
+        list(X.select_dtypes(["datetime", "datetimetz", "timedelta"]))
+        if hasattr(X, "select_dtypes")
+        else []
+    )
+    X = X.astype(dict.fromkeys(dates, "int64")) if dates else X
     ids = validate_data(estimator, X, reset=reset, ensure_all_finite="allow-nan")
     if np.isnan(ids).any():
         raise ValueError(
@@ -120,7 +127,11 @@ def _warn_if_sentences(documents: list[Document]) -> None:
     tokens = [
         t for tokens in documents if isinstance(tokens, list) for t in tokens[:99]
     ]
-    long = [token for token in tokens if len(token) >= 15 and token.count(" ") >= 2]
+    long = [
+        token
+        for token in tokens
+        if len(token) >= 15 and (token.count(" ") >= 2 or UNSPACED.match(token))
+    ]
     if long and 2 * len(long) >= len(tokens):
         warnings.warn(
             "A list is taken as the tokens of a document, but these are sentences, "

@@ -75,12 +75,15 @@ def _cure(value: Any) -> str:
     if isinstance(value, bytes | bytearray):
         return "Decode it first."
     if isinstance(value, Mapping):
-        key = next((k for k, v in value.items() if isinstance(v, str)), "text")
+        sizes = {k: len(v) for k, v in value.items() if isinstance(v, str)}
+        key = max(sizes, key=sizes.__getitem__, default="text")
         return f"Pick the field that holds the text: [x[{key!r}] for x in X]."
     if isinstance(value, os.PathLike):
         return "Read the files: [path.read_text('utf-8') for path in X]."
+    if hasattr(value, "iloc"):
+        return "Select the text column of the table, and do not iterate over its rows."
     if isinstance(value, Iterable):
         return "Flatten it, so that each document is one list of tokens."
-    if " object at 0x" in str(value):
+    if " object at 0x" in str(value) or hasattr(value, "__dataclass_fields__"):
         return "Pick the attribute that holds the text, as in [x.text for x in X]."
     return "Convert it with str."

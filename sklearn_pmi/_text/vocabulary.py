@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.checks import check_integer, check_real
+from .._runtime.threads import Workers
 from .._runtime.types import Array
 from . import numbering_kernel
 from .documents import as_text, as_tokens
-from .rules import fold
-from .tokenize import Tokenizer
+from .rules import ELIDED, fold
+from .tokenize import Tokenizer, token_lists
 
 _CLITICS = ("'s", "'m", "'re", "'ve", "'ll", "'d", "n't")
 _NEGATIONS = ("ain't", "can't", "didn't", "doesn't", "shan't", "won't")
@@ -170,6 +171,7 @@ class VocabularyOptions:
         zeros = np.zeros(len(words), np.int64)
         merged = merge_word_counts([WordCounts(words, zeros, zeros, 0), word_counts])
         unseen = [words[i] for i in np.flatnonzero(merged.counts[: len(words)] == 0)]
+        unseen += [part for word in unseen for part in _elided_parts(word)]
         if respelt := set(map(Tokenizer().fold, unseen)).intersection(
             word_counts.words
         ):
@@ -196,11 +198,21 @@ def check_stop_words(estimator: Any) -> frozenset[str]:
         )
     typed = as_tokens(stop_words)
     words = {*typed, *(fold(w, estimator.lowercase, estimator._rules) for w in typed)}
+    if estimator._rules > 1:  # the tokeniser splits c'est, and leaves the ' out of l'
+        words.update(part for word in list(words) for part in _elided_parts(word))
     if estimator._rules > 1 and words >= ENGLISH_STOP_WORDS:
         # That list is for a tokeniser which cuts words at their apostrophes.
         words.update(w + ending for w in ENGLISH_STOP_WORDS for ending in _CLITICS)
         words.update(_NEGATIONS)
     return frozenset(words)
+
+
+def _elided_parts(word: str) -> list[str]:
+    first, apostrophe, rest = word.partition("'")
+    if not apostrophe or first.lower() not in ELIDED:
+        return []
+    (tokens,) = token_lists(next(Tokenizer(False).chunks([word], Workers(1))))
+    return tokens if len(tokens) > 1 or not rest else []
 
 
 def _check_vocabulary(vocabulary: Any) -> tuple[str, ...] | None:
