@@ -70,7 +70,7 @@ LABELS = {
     "No unit rows in the linear models": {"_DENSE": 0},
     "No allowance for few rows": {
         "_FEW_ROWS": 1e-9,
-        "_DENSE_FEW": label_fit._DENSE_MANY,
+        "_DENSE_SCALES": (0.3,) * 4,
     },
 }
 SOME = ["ohsumed", "banking77", "ag_news"]

@@ -421,7 +421,8 @@ def _short_rank(k: int, rank: int, evidence: _Evidence) -> str:
 
 def _warn_if_lost(terms: WordCounts, lost: Array) -> None:
     lost = lost & (terms.counts > 0)
-    if max(lost.mean(), terms.counts[lost].sum() / terms.counts.sum()) > _NEGLIGIBLE:
+    share = max(lost.mean(), terms.counts[lost].sum() / terms.counts.sum())
+    if lost.sum() > 1 and share > _NEGLIGIBLE:
         warnings.warn(
             f"{lost.sum():,} of {len(lost):,} terms, such as "
             f"{terms.words[int(lost.argmax())]!r}, have zero vectors, because they "

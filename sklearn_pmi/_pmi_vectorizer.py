@@ -34,7 +34,8 @@ class PMIVectorizer(OneStep):
         Above 0, half of the components describe the exact spelling, at this weight. Use
         1 to match records, where a model number matters more than meaning.
     align_to : WordVectors, path or None, default=None
-        The `term_vectors_` of an earlier model. The fit learns afresh, and then turns
+        The `term_vectors_` of an earlier model, or the path of them or of that model.
+        The fit learns afresh, and then turns
         its rows on to that model's axes, so that rows and classifiers that were made
         with that model stay valid.
     tokenizer : "cjk", callable or None, default="cjk"

@@ -1,7 +1,7 @@
 """The estimator that turns strings into dense features, and uses their labels too."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import Tags
@@ -22,7 +22,8 @@ from ._word_vectors import WordVectors
 class TargetPMIVectorizer(OneStep):
     """Turn strings into dense rows, followed by a score for each class or target.
 
-    The first columns are those of :class:`PMIVectorizer`, times one constant. The
+    The first columns are those of :class:`PMIVectorizer`, times one constant, which
+    is 0.3 from 100 rows a class and larger below that. The
     scores come from linear models on words, adjacent pairs of words and pieces of
     words, each weighted by its PMI with the labels.
 
@@ -54,7 +55,8 @@ class TargetPMIVectorizer(OneStep):
         Above 0, half of the components describe the exact spelling, at this weight. Use
         1 to match records, where a model number matters more than meaning.
     align_to : WordVectors, path or None, default=None
-        The `term_vectors_` of an earlier model. The fit learns afresh, and then turns
+        The `term_vectors_` of an earlier model, or the path of them or of that model.
+        The fit learns afresh, and then turns
         its rows on to that model's axes, so that rows and classifiers that were made
         with that model stay valid.
     tokenizer : "cjk", callable or None, default="cjk"
@@ -106,6 +108,7 @@ class TargetPMIVectorizer(OneStep):
     """
 
     _kind = "TargetPMIVectorizer"
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
     _scores: LabelScores
 
     def __init__(
@@ -157,7 +160,8 @@ class TargetPMIVectorizer(OneStep):
         X : iterable of documents
         y : array-like of shape (n_documents,) or (n_documents, n_targets)
         groups : array-like of shape (n_documents,) or None, default=None
-            For a `cv` that keeps groups together.
+            Rows of one group stay in one fold, if `cv` is a number or a splitter of
+            groups. With metadata routing, they are requested by default.
 
         Returns
         -------
@@ -202,8 +206,8 @@ class TargetPMIVectorizer(OneStep):
         self, table: TermTable, chunks: Iterable[Chunk], workers: Workers
     ) -> Array:
         scores, pieces = self._scores, self._model.pieces
-        rows = (
-            scores.transform(table.read(x, workers), pieces, workers) for x in chunks
+        rows = workers.map(
+            lambda x: scores.transform(table.read(x, workers), pieces, workers), chunks
         )
         return join_rows(rows, sum(scores.dense_scores.shape))
 
@@ -216,8 +220,10 @@ class TargetPMIVectorizer(OneStep):
     def _fields(self) -> dict[str, Any]:
         labels = {"target_type": self.target_type_, "score_names": self._names}
         classes = self.classes_
-        if classes is not None and classes.dtype == object:  # such as decimals
-            classes = classes.astype(str)
+        if (
+            classes is not None and classes.dtype.kind in "OT"
+        ):  # which would need pickle
+            classes = np.array(list(map(str, classes)))
         return (
             super()._fields() | fields_of(self._scores) | labels | {"classes": classes}
         )

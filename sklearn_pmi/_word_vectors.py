@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ._embedding.alignment import find_rotation, rotate
-from ._io.archive import load_archive, save_archive
+from ._io.archive import kind_of, load_archive, save_archive
 from ._io.vector_files import DECODING_ERRORS, format_of, read_vectors, write_vectors
 from ._linalg.csr import read_only
 from ._linalg.dense import lengths, unit_rows
@@ -311,7 +311,7 @@ class WordVectors:
     def _rotation_to(self, reference: Any, name: str) -> Array:
         """Give the rotation on to other vectors, which the user gave as `name`."""
         if isinstance(reference, str | os.PathLike):
-            reference = WordVectors.load(reference)
+            reference = _load_term_vectors(reference)
         if not isinstance(reference, WordVectors):
             raise TypeError(
                 f"{name} must be a WordVectors, such as an earlier model's "
@@ -371,3 +371,11 @@ class WordVectors:
     @cached_property
     def _spelling(self) -> SpellingIndex:
         return SpellingIndex(self.words, self._rows)
+
+
+def _load_term_vectors(path: FilePath) -> WordVectors:
+    """Read a file of vectors, or the term vectors within a saved one-step estimator."""
+    kind = kind_of(path)
+    if kind not in ("PMIVectorizer", "TargetPMIVectorizer"):
+        return WordVectors.load(path)
+    return load_archive(path, kind, lambda x: WordVectors(x["words"], x["rows"]))

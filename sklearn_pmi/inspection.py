@@ -5,6 +5,7 @@
 """
 
 import string
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -28,7 +29,7 @@ from ._runtime.checks import check_integer
 from ._runtime.threads import Workers
 from ._runtime.types import Array
 from ._target_pmi_vectorizer import TargetPMIVectorizer
-from ._text.documents import Document, as_document
+from ._text.documents import Document, as_document, is_sequence
 from ._text.escape import printable
 from ._text.shading import mark, shaded
 from ._text.tokenize import token_lists
@@ -36,7 +37,7 @@ from ._text.tokenize import token_lists
 __all__ = ["Explanation", "explain", "top_terms"]
 
 _SHOWN = 12  # rows of the printed table
-_FREQUENCY_POWER = 0.5  # of its count, by which a word's score is weighted
+_COMMON = 3e-4  # a word with this share of the tokens is as well known as any
 
 
 class _Passage(NamedTuple):
@@ -87,7 +88,7 @@ class Explanation:
         )
         key = f"{mark('for', largest, largest)}, {mark('against', -largest, largest)}"
         title = f"<p><b>{mark(self._title(), 0, 1)}</b> ({key})</p>"
-        return f"<div>{title}{texts}<table>{cells}</table></div>"
+        return f'<div>{title}{texts}<table style="color: inherit">{cells}</table></div>'
 
     def _title(self) -> str:
         name = "Prediction" if self.label is None else printable(str(self.label))
@@ -116,7 +117,8 @@ def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
         within a ``ColumnTransformer``, and a ``StandardScaler`` may follow them.
     text : str, list of tokens, or table of one row
         Behind a ``ColumnTransformer`` it is a table, and each column that is not text
-        has one share, under its name.
+        has one share, under its name. So has a text column whose features are in a
+        pipeline with other steps.
     label : object, default=None
         The class to explain; by default the predicted one. For a regressor with several
         targets, the number of one of them.
@@ -189,8 +191,8 @@ def top_terms(
     """Name directions in the space of the rows by the words that lie along them.
 
     A word's score is how far its row goes in the direction, times the root of its
-    count, so that the list holds words that a reader knows and not misspellings.
-    Punctuation is left out.
+    count, so that the list holds words that a reader knows and not misspellings. The
+    commonest words gain nothing more from their counts, and punctuation is left out.
 
     Parameters
     ----------
@@ -228,11 +230,11 @@ def top_terms(
             f"got shape {directions.shape}. After a ColumnTransformer, take this "
             "step's columns by its output_indices_."
         )
-    is_word = np.array(
-        [bool(word.strip(string.punctuation)) for word in table.words], bool
-    )
+    is_word = np.array(list(map(_is_word, table.words)), bool)
     known = np.flatnonzero(is_word & (counts > 0))
-    rows = rows[known] * (counts[known, None] ** _FREQUENCY_POWER).astype(np.float32)
+    rows = rows[known] * (
+        np.sqrt(np.minimum(counts[known, None], max(_COMMON * counts.sum(), 10)))
+    ).astype(np.float32)
     lists = []
     for direction in directions.astype(np.float32):
         scores = rows @ direction
@@ -242,12 +244,21 @@ def top_terms(
 
 
 def _one_document(text: Any) -> Document:
-    if hasattr(text, "to_list") or hasattr(text, "columns"):  # a column or a table
+    """Take a document, or a container of just one such as ``predict`` takes."""
+    is_batch = isinstance(text, list | tuple | np.ndarray) and len(text) == 1
+    if is_batch and is_sequence(text[0]):
+        return _one_document(text[0])
+    if hasattr(text, "to_list") or hasattr(text, "columns") or is_batch:
         cells = np.asarray(text, object).ravel()
         if len(cells) != 1:
             raise ValueError(f"text must be one document; got {len(cells)} cells.")
         text = cells[0]
     return as_document(text)
+
+
+def _is_word(term: str) -> bool:
+    marks = (unicodedata.category(c)[0] == "P" or c in string.punctuation for c in term)
+    return not all(marks)
 
 
 def _transform(steps: list[Any], X: Any) -> Any:

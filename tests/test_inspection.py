@@ -60,6 +60,7 @@ def test_the_shares_add_up_to_the_decision(steps, texts, topics):
     number = clone(make_pipeline(*steps, Ridge())).fit(texts, topics + 0.5)
     for text in [texts[0], f"{texts[1]} {texts[1]} T1w111 жук", ""]:
         result = explain(many, text)
+        assert result == explain(many, [text])
         assert result.label == many.predict([text])[0]
         shares = list(result.contributions.values())
         assert shares == sorted(shares, reverse=True)

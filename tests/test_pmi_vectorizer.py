@@ -243,3 +243,10 @@ def test_a_saved_model_gives_identical_rows(kind, source, tmp_path):
     if functions:
         with pytest.raises(ValueError, match=r"load\(path, vectors="):
             kind.load(path)
+
+
+def test_a_rare_emoji_or_code_keeps_a_row_in_a_large_corpus():
+    X = [*reference.topic_corpus(0, 2200)[0], "XZ", "🙂", "😡"]
+    rows = PMIVectorizer(8).fit_transform(X)[-3:]
+    assert_allclose(np.linalg.norm(rows, axis=1), 1, rtol=1e-5)
+    assert len(np.unique(rows, axis=0)) == 3

@@ -3,11 +3,13 @@ import pandas as pd
 import polars as pl
 import pytest
 import reference
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
@@ -170,6 +172,7 @@ def test_tiny_and_empty_columns_give_finite_rows(X, y):
         (["a", None, "b"], "missing label.*row 1"),
         (["a", np.nan, "b"], "missing label"),
         (pd.Series([1, 2, None], dtype="Int64"), "missing label"),
+        (np.arange(3).astype("m8[D]"), "Convert them to numbers"),
         (["a"] * 3, "only one class"),
         ([0, 1], "3 documents and y has 2"),
         ([["a"], ["a", "b"], []], "MultiLabelBinarizer"),
@@ -184,3 +187,17 @@ def test_prices_warn_before_any_learning(texts, monkeypatch):
     monkeypatch.setattr(TargetPMIVectorizer, "_learn", None)
     with pytest.raises(UserWarning, match="target_type"):
         TargetPMIVectorizer().fit(texts, np.arange(240) % 60 * 50)
+
+
+def test_groups_reach_the_vectorizer_through_a_pipeline(texts):
+    X, groups = np.repeat(texts, 4), np.repeat(np.arange(240), 4)
+    y = np.random.default_rng(0).integers(2, size=240)[groups]
+    with sklearn.config_context(enable_metadata_routing=True):
+        rows = make_pipeline(TargetPMIVectorizer(4)).fit_transform(X, y, groups=groups)
+    assert roc_auc_score(y, rows[:, 4]) < 0.6
+
+
+def test_a_loaded_model_asks_for_its_splitter_before_a_new_fit(texts, topics, tmp_path):
+    TargetPMIVectorizer(4, cv=KFold()).fit(texts, topics).save(tmp_path / "m.npz")
+    with pytest.raises(TypeError, match="set it again"):
+        TargetPMIVectorizer.load(tmp_path / "m.npz").fit(texts, topics)

@@ -105,8 +105,6 @@ def embed(options: Namespace) -> Report:
             check_output(options.save_model, options.corpus)
             check_archive_name(options.save_model)
         model = configure(PMIVectorizer(), options)
-        if options.align_to and kind_of(options.align_to) == model._kind:
-            model.align_to = PMIVectorizer.load(options.align_to).term_vectors_
         parts = [model.fit_transform(documents)]
         if options.save_model:
             model.save(options.save_model)

@@ -15,6 +15,7 @@ _BAND_ENTRIES = 2**23
 # From this many bytes, allocators map an array by itself and give it back to the
 # system when it is freed. Only the pages that are written to count as memory.
 _MAPPED = 2**25
+_ONE_BAND = 2**18  # additions that are not worth sharing out
 
 
 class TableBuilder:
@@ -27,7 +28,9 @@ class TableBuilder:
     def __init__(self, work: Array, width: int, dtype: Any, workers: Workers) -> None:
         self.width, self.dtype, self.workers = width, np.dtype(dtype), workers
         cost = np.minimum(work, width) + work / 4
-        self._rows = bands(offsets(cost), min(_BAND_ENTRIES, 2**19 + cost.sum() / 8))
+        self._rows = bands(
+            offsets(cost), min(_BAND_ENTRIES, 2 * _ONE_BAND + cost.sum() / 8)
+        )
         self._bands: list[CSRArrays | None] = [None] * len(self._rows)
 
     def add(self, sources: list[kernel.Source], stage: str | None = None) -> None:
@@ -51,17 +54,7 @@ class TableBuilder:
         if (band := self._bands[i]) is not None:
             indptr = np.pad(band.indptr, (self._rows[i].start, 0))
             sources = [*sources, _in_place(band._replace(indptr=indptr), self.width)]
-        work = sum(source.work[rows] for source in sources)
-        size = int(np.minimum(work, self.width).sum()) + 1
-        if size > 2**18:
-            size = max(size, _MAPPED // 2)
-        indptr = np.empty(rows.stop - rows.start + 1, np.int64)
-        indices = np.empty(size, column_type(self.width))
-        data = np.empty(size, self.dtype)
-        kernel.sum_rows(sources, rows.start, self.width, indptr, indices, data)
-        indices.resize(indptr[-1], refcheck=False)
-        data.resize(indptr[-1], refcheck=False)
-        return CSRArrays(indptr, indices, data)
+        return _sum_rows(sources, rows, self.width, self.dtype)
 
     def _check_size(self, sources: list[kernel.Source]) -> None:
         entry_bytes = 8 + self.dtype.itemsize  # with the PMI value that comes later
@@ -119,7 +112,25 @@ def _in_place(table: CSRArrays, width: int) -> kernel.Source:
 def sum_sources(
     sources: list[kernel.Source], width: int, workers: Workers
 ) -> CSRArrays:
-    work = np.sum([source.work for source in sources], axis=0)
+    work = sum((source.work for source in sources[1:]), sources[0].work)
+    if work.sum() < _ONE_BAND:
+        return _sum_rows(sources, slice(0, len(work)), width, np.float32)
     builder = TableBuilder(work, width, np.float32, workers)
     builder.add(sources)
     return builder.finish()
+
+
+def _sum_rows(
+    sources: list[kernel.Source], rows: slice, width: int, dtype: Any
+) -> CSRArrays:
+    work = sum(source.work[rows] for source in sources)
+    size = int(np.minimum(work, width).sum()) + 1
+    if size > 2**18:
+        size = max(size, _MAPPED // 2)
+    indptr = np.empty(rows.stop - rows.start + 1, np.int64)
+    indices = np.empty(size, column_type(width))
+    data = np.empty(size, dtype)
+    kernel.sum_rows(sources, rows.start, width, indptr, indices, data)
+    indices.resize(indptr[-1], refcheck=False)
+    data.resize(indptr[-1], refcheck=False)
+    return CSRArrays(indptr, indices, data)

@@ -33,15 +33,14 @@ _PIECES_A_ROW = (
 )
 _PRIOR_DOCUMENTS = 2  # by which P(label | term) is smoothed towards P(label)
 _BINS = 5  # quantiles that stand in for classes, to weight terms by a number
-_SPELLING, _DENSE = (
-    0.7,
-    0.7,
-)  # weights of those blocks, beside the terms weighted by PMI
-_PIECE = 0.1
-_C, _RIDGE_C, _PASSES = 0.7, 1.0, 6
+# Beside the words that are weighted by PMI: the weights of TF-IDF and of the unit rows,
+# and the squared weight of the pieces that are weighted by PMI.
+_SPELLING, _DENSE, _PIECE = 0.7, 0.4, 0.1
+_C, _RIDGE_C = 0.7, 1.0
+_PASSES = 6  # of the solver, after which the scores no longer improve
 _FEW_ROWS = 10  # a class with so many training rows has its scores halved
-_GAIN = 1.0
-_DENSE_FEW, _DENSE_MANY, _DENSE_AT = 4.0, 0.3, 20
+# Few rows a class make poor scores, so the other columns must then count for more.
+_ROWS_A_CLASS, _DENSE_SCALES = (5, 20, 50, 100), (4, 2, 0.8, 0.3)
 
 
 class Labels(NamedTuple):
@@ -83,11 +82,8 @@ def learn_scores(
     words, pairs, spelt, dense, bias = map(
         np.array, np.split(weights, np.cumsum(sizes))
     )
-    # Few rows a class make poor scores, so the other columns then count for more.
     a_class = len(labels.documents) / max(labels.values.shape[1], 2)
-    dense_scale = _DENSE_MANY + (_DENSE_FEW - _DENSE_MANY) / (
-        1 + (a_class / _DENSE_AT) ** 2
-    )
+    dense_scale = float(np.interp(a_class, _ROWS_A_CLASS, _DENSE_SCALES))
     scores = replace(
         blank,
         word_scores=words + multiply(pieces, spelt, workers),
@@ -259,9 +255,7 @@ def _targets(values: Any, training: Array) -> tuple[Array, Array]:
         is_positive = values.toarray() > 0
         n_positive = (is_positive & training).sum(axis=0)
         fewest = np.minimum(n_positive, n_rows - n_positive)
-        return 2 * is_positive.astype(np.float32) - 1, _GAIN * fewest / (
-            fewest + _FEW_ROWS
-        )
+        return 2 * is_positive.astype(np.float32) - 1, fewest / (fewest + _FEW_ROWS)
     centred = (values - (values * training).sum(axis=0) / n_rows) * training
     spread = np.sqrt((centred**2).sum(axis=0) / n_rows)
     return centred / np.where(spread > 0, spread, 1), n_rows / (n_rows + _FEW_ROWS)

@@ -116,6 +116,7 @@ class LabelScores:
             self,
             {
                 "word_squares": (n_words + 1,),
+                "bias": (n,),
                 "pair_keys": (n_pairs,),
                 "pair_squares": (n_pairs,),
                 "word_scores": (n_words, n),

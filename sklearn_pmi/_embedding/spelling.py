@@ -11,7 +11,7 @@ from scipy import sparse
 
 from .._linalg.csr import CSRArrays, row_sums, scale, transpose
 from .._linalg.dense import unit_rows
-from .._linalg.product import STRIP, multiply, strip
+from .._linalg.product import STRIP, aligned_zeros, multiply
 from .._linalg.ridge import Ridge
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
@@ -59,10 +59,12 @@ def add_spelling(
     ridge, back = Ridge(features, len(pieces.keys), trust, _RIDGE), np.argsort(order)
 
     def add(part: Array) -> None:
-        targets = strip(part.take(order, axis=0))
+        targets = aligned_zeros(len(part))
+        targets[back, : part.shape[1]] = part
         targets -= trust @ targets / len(targets)
         predicted = multiply(features, ridge.fit(targets, _STEPS), _SERIAL)
-        part += weight * predicted.take(back, axis=0)[:, : part.shape[1]]
+        predicted *= weight
+        part += predicted.take(back, axis=0)[:, : part.shape[1]]
 
     strips = [x[:, columns] for x in tables for columns in spans(x.shape[1], STRIP)]
     workers.run(add, strips, "Spelling")

@@ -48,9 +48,12 @@ class TermTable:
 
     def embed(self, chunks: Iterable[Chunk], workers: Workers) -> Array:
         """Give a row for each document."""
-        bags = (self.read(chunk, workers) for chunk in chunks)
-        rows = (x.pooling.pool(x.counts, workers) for x in bags)
-        return join_rows(rows, self.pooling.vectors.shape[1])
+
+        def pool(chunk: Chunk) -> Array:
+            bags = self.read(chunk, workers)
+            return bags.pooling.pool(bags.counts, workers)
+
+        return join_rows(workers.map(pool, chunks), self.pooling.vectors.shape[1])
 
     def read(self, chunk: Chunk, workers: Workers) -> Bags:
         """Count the words of each document, and fetch or infer their rows."""

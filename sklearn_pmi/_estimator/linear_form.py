@@ -32,12 +32,19 @@ def linear_form(model: Any, row: Any, label: Any) -> tuple[Any, Array, float]:
         _NOT_LINEAR.format(type(model).__name__),
     )
     decide = getattr(model, "predict" if classes is None else "decision_function", None)
-    if decide is None or not all(hasattr(member, "coef_") for member in members):
+    by_pairs = (
+        hasattr(model, "support_vectors_") and classes is not None and len(classes) > 2
+    )
+    if (
+        by_pairs
+        or decide is None
+        or not all(hasattr(member, "coef_") for member in members)
+    ):
         raise TypeError(refusal)
     weights = np.vstack([np.atleast_2d(as_dense(member.coef_)) for member in members])
     intercepts = np.concatenate([as_flat(member.intercept_) for member in members])
     values, x = as_flat(decide(row)), as_flat(row)
-    # A link function, or one model for each pair of classes, shows as a mismatch.
+    # A link function shows as a mismatch.
     if weights.shape != (len(values), len(x)) or not np.allclose(
         weights @ x + intercepts,
         values,

@@ -10,7 +10,8 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._counting.token_store import TokenStore, with_repeats
+from .._counting.string_terms import choose_terms
+from .._counting.token_store import TokenStore
 from .._embedding.focused_vectors import focused_vectors
 from .._embedding.pooling import Pooling
 from .._embedding.string_fit import Evidence, learn_strings
@@ -29,7 +30,6 @@ from .._text.tokenize import Chunk, Tokenizer
 from .._text.vocabulary import (
     VocabularyOptions,
     WordCounts,
-    auto_min_count,
     columns_of,
     look_up,
 )
@@ -38,9 +38,6 @@ from .base import Transformer
 from .outside_vectors import as_word_vectors, ask, share_files, warn_if_few_known
 
 Self = TypeVar("Self", bound="OneStep")
-
-_LEAST_COVERED = 0.7  # of the tokens; below it the column is mostly ids or names
-_MOST_IDS = 2**16  # terms that such a column gets
 
 
 class OneStep(Transformer):
@@ -194,7 +191,9 @@ class OneStep(Transformer):
     ) -> WordCounts:
         """Learn the model. Give the counts of its terms in the distinct documents."""
         k = int(self.n_components)
-        terms, ignored = self._choose_terms(store, distinct.numbers, workers)
+        terms, ignored = choose_terms(
+            store, distinct.numbers, VocabularyOptions.of(self), workers
+        )
         require_memory(
             4 * k * (6 * len(terms.words) + k),
             f"{k:,} components",
@@ -214,29 +213,6 @@ class OneStep(Transformer):
 
     def _tokenizer(self) -> Tokenizer:
         return replace(Tokenizer.of(self), symbols=True)
-
-    def _choose_terms(
-        self, store: TokenStore, numbers: Array, workers: Workers
-    ) -> tuple[WordCounts, set[str]]:
-        """Give the terms, and the words that must not get a row from their pieces."""
-        options, once = VocabularyOptions.of(self), store.word_counts
-        counts = with_repeats(store, numbers, workers)
-        common = counts.document_counts > options.most_documents(counts.n_documents)
-        ignored = {*options.stop_words, *counts.take(np.flatnonzero(common)).words}
-        if options.min_count == "auto":
-            least = auto_min_count(int(once.counts.sum()))
-            options = replace(options, min_count=least)
-            if (
-                once.counts[counts.counts >= least].sum()
-                < _LEAST_COVERED * once.counts.sum()
-            ):
-                most = options.max_features or _MOST_IDS
-                options = replace(options, min_count=1, max_features=most)
-        # A column with no text at all gives zero rows, as each empty cell does.
-        selection = options.require(counts) if once.words else options.select(counts)
-        return once.take(
-            look_up(selection.terms.words, columns_of(once.words))
-        ), ignored
 
     def _outside_vectors(
         self, seen: WordCounts, terms: WordCounts, ignored: set[str]
@@ -330,12 +306,13 @@ class OneStep(Transformer):
 
 
 def _as_json(name: str, value: Any) -> Any:
-    """Give a parameter as a file holds it. Functions and splitters become None."""
+    """Give a parameter as a file holds it. A function becomes None."""
     if name == "stop_words" and not isinstance(value, str | None):
         return as_tokens(value)
     if name == "token_pattern":
         return Tokenizer(token_pattern=value).settings()[name]
     value = value.item() if isinstance(value, np.generic) else value
-    return (
-        value if isinstance(value, str | int | float) else 5 if name == "cv" else None
-    )
+    if isinstance(value, str | int | float):
+        return value
+    # A splitter must not turn into plain folds in silence, since those could leak.
+    return "a splitter, which was not saved: set it again" if name == "cv" else None

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from datetime import date, timedelta
 from numbers import Number
 from typing import Any
 
@@ -26,7 +27,10 @@ def read_target(y: Any, target_type: str) -> tuple[str, Array | None, list[str],
     ones, unless the target is continuous.
     """
     check_choice("target_type", target_type, TARGET_TYPES)
-    names, values = getattr(y, "columns", None), _as_array(y)
+    names, values = (
+        getattr(y, "column_names", getattr(y, "columns", None)),
+        _as_array(y),
+    )
     if values.ndim == 2 and values.shape[1] == 1 and target_type != "multilabel":
         values = values[:, 0]
     kind = _kind_of(values) if target_type == "auto" else target_type
@@ -77,14 +81,17 @@ def make_folds(
     n_rows = len(strata)
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         check_integer("cv", cv, 2)
-        if groups is not None:
-            raise ValueError("groups needs a splitter as cv, such as GroupKFold().")
-        # Dealing the rows out, class by class, also works for a class of one row.
-        order = check_random_state(random_state).permutation(n_rows)
-        order = order[np.argsort(strata[order], kind="stable")]
-        n_folds = min(int(cv), n_rows)
-        held = [order[i::n_folds] for i in range(n_folds)]
-        return [(np.delete(np.arange(n_rows), rows), rows) for rows in held]
+        # Dealing out rows class by class, or whole groups, also suits a class of one.
+        units = np.arange(n_rows) if groups is None else _group_numbers(groups, n_rows)
+        order = check_random_state(random_state).permutation(units.max() + 1)
+        if groups is None:
+            order = order[np.argsort(strata[order], kind="stable")]
+        n_folds = min(int(cv), len(order))
+        fold = np.argsort(order)[units] % n_folds
+        return [
+            (np.flatnonzero(fold != i), np.flatnonzero(fold == i))
+            for i in range(n_folds)
+        ]
     every = np.arange(n_rows)
     splits = check_cv(cv).split(every[:, None], y, groups)
     folds = [(every[train], every[test]) for train, test in splits]
@@ -98,6 +105,16 @@ def make_folds(
     return folds
 
 
+def _group_numbers(groups: Any, n_rows: int) -> Array:
+    names, numbers = np.unique(np.asarray(groups), return_inverse=True)
+    if np.shape(groups) != (n_rows,) or len(names) < 2:
+        raise ValueError(
+            f"groups must name a group for each of the {n_rows} rows, and two groups "
+            f"at least; got {len(names)} in shape {np.shape(groups)}."
+        )
+    return np.asarray(numbers)
+
+
 def _as_array(y: Any) -> Array:
     if y is None:
         raise ValueError(
@@ -109,12 +126,23 @@ def _as_array(y: Any) -> Array:
     values = np.asarray(y.toarray() if sparse.issparse(y) else y)
     if values.ndim not in (1, 2) or not values.size:
         raise ValueError(f"y must have a label for each row; got shape {values.shape}.")
+    if values.dtype.kind in "mMS" or isinstance(
+        values.flat[0], bytes | date | timedelta
+    ):
+        raise ValueError(
+            "y holds dates, durations or bytes. Convert them to numbers, such as days, "
+            "or to strings if they are classes."
+        )
     cells = values.ravel().tolist() if values.dtype == object else []
     if any(map(is_sequence, cells)):
         raise ValueError(
             "y holds lists of labels. Turn them into columns with MultiLabelBinarizer."
         )
-    missing = np.array(list(map(is_missing, cells))) if cells else values != values
+    missing = (
+        np.array(list(map(is_missing, cells)))
+        if cells
+        else (values != values) | np.ma.getmask(y)
+    )
     if missing.any():
         row = missing.argmax() // (values.size // len(values))
         raise ValueError(

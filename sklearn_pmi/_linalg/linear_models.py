@@ -13,7 +13,7 @@ from .._runtime.threads import spans
 from .._runtime.types import Array
 from . import product, product_kernel
 from .csr import CSRArrays
-from .product import aligned_zeros
+from .product import aligned_zeros, strip
 
 
 class LinearProblem(NamedTuple):
@@ -36,14 +36,11 @@ def fit_linear(
     labels reach another. Each pass shrinks the error by a factor that C alone bounds.
     """
     diagonal = 1 / (2 * problem.C)
-    targets, rates, scales = (
+    targets, rates = (
         np.ascontiguousarray(x, np.float32)
-        for x in (
-            problem.targets,
-            problem.is_training / (problem.squares + diagonal),
-            problem.scales,
-        )
+        for x in (problem.targets, problem.is_training / (problem.squares + diagonal))
     )
+    scales = strip(problem.scales)
     duals, weights = np.zeros_like(targets), aligned_zeros(len(scales))
     rng = np.random.default_rng(0)
     for _ in range(n_passes):

@@ -13,20 +13,28 @@ typedef float NAME(vector)
 #define VECTOR NAME(vector)
 #define PARTS (STRIP / LANES)
 
+/* Wide tables, which have int32 indices, reach more rows of a dense array than the
+ * cache holds. So those are sent for AHEAD entries early, if the table has so many. */
+#define SEND_FOR(array, stride, p) \
+    if (sizeof(INDEX) == 4 && left >= n + AHEAD) \
+        prefetch(array + (int64_t)indices[(p) + AHEAD] * stride)
+
 /* sum = one sparse row times STRIP columns of x, whose rows are `stride` apart.
  * Four running sums hide the latency of the additions. */
 TARGET static inline void NAME(gather)(
-    int64_t n, const INDEX *indices, const float *values,
+    int64_t n, int64_t left, const INDEX *indices, const float *values,
     const float *x, int64_t stride, VECTOR *sum)
 {
     VECTOR sums[4][PARTS] = {0};
     int64_t p = 0;
     for (; p + 4 <= n; p += 4)
         for (int u = 0; u < 4; u++) {
+            SEND_FOR(x, stride, p + u);
             const VECTOR *row = (const VECTOR *)(x + indices[p + u] * stride);
             for (int v = 0; v < PARTS; v++) sums[u][v] += values[p + u] * row[v];
         }
     for (; p < n; p++) {
+        SEND_FOR(x, stride, p);
         const VECTOR *row = (const VECTOR *)(x + indices[p] * stride);
         for (int v = 0; v < PARTS; v++) sums[0][v] += values[p] * row[v];
     }
@@ -37,13 +45,13 @@ TARGET static inline void NAME(gather)(
 /* The same for WIDE columns, which are enough running sums as they are. Each entry
  * then reads adjacent cache lines, and the lines of a later entry are sent for. */
 TARGET static inline void NAME(gather_wide)(
-    int64_t n, const INDEX *indices, const float *values,
+    int64_t n, int64_t left, const INDEX *indices, const float *values,
     const float *x, int64_t stride, VECTOR *sum)
 {
     VECTOR sums[WIDE / LANES] = {0};
     for (int64_t p = 0; p < n; p++) {
         const VECTOR *row = (const VECTOR *)(x + indices[p] * stride);
-        const float *later = x + indices[p + 8 < n ? p + 8 : p] * stride;
+        const float *later = x + indices[p + 8 < left ? p + 8 : p] * stride;
         for (int line = 0; line < WIDE; line += STRIP) prefetch(later + line);
         for (int v = 0; v < WIDE / LANES; v++) sums[v] += values[p] * row[v];
     }
@@ -52,19 +60,38 @@ TARGET static inline void NAME(gather_wide)(
 
 /* out[j] += a[j] * sum, for each entry j of one sparse row. */
 TARGET static inline void NAME(scatter)(
-    int64_t n, const INDEX *indices, const float *values, const VECTOR *sum, float *out)
+    int64_t n, int64_t left, const INDEX *indices, const float *values,
+    const VECTOR *sum, float *out)
 {
     VECTOR held[PARTS];
     for (int v = 0; v < PARTS; v++) held[v] = sum[v];
     UNROLL
     for (int64_t p = 0; p < n; p++) {
+        SEND_FOR(out, STRIP, p);
         VECTOR *row = (VECTOR *)(out + (int64_t)indices[p] * STRIP);
         const float value = values[p];
         for (int v = 0; v < PARTS; v++) row[v] += value * held[v];
     }
 }
 
-#define ROW(i) a.indptr[i + 1] - a.indptr[i], \
+/* out[j] += a[j] * sum * scales[j], for each entry j of one sparse row. */
+TARGET static inline void NAME(scatter_scaled)(
+    int64_t n, int64_t left, const INDEX *indices, const float *values,
+    const VECTOR *sum, const float *scales, float *out)
+{
+    VECTOR held[PARTS];
+    for (int v = 0; v < PARTS; v++) held[v] = sum[v];
+    for (int64_t p = 0; p < n; p++) {
+        SEND_FOR(scales, STRIP, p);
+        const VECTOR *scale = (const VECTOR *)(scales + (int64_t)indices[p] * STRIP);
+        VECTOR *row = (VECTOR *)(out + (int64_t)indices[p] * STRIP);
+        const float value = values[p];
+        for (int v = 0; v < PARTS; v++) row[v] += value * held[v] * scale[v];
+    }
+}
+
+/* A row's size, the entries from its start to the table's end, and its arrays. */
+#define ROW(i) a.indptr[i + 1] - a.indptr[i], a.indptr[a.n_rows] - a.indptr[i], \
                (const INDEX *)a.indices + a.indptr[i], a.values + a.indptr[i]
 
 /* image = A x and out += A' image, all STRIP columns wide. A is read from memory
@@ -81,7 +108,8 @@ TARGET static void NAME(gram)(Sparse a, const float *x, float *image, float *out
 
 /* One sparse row times a single column of x, summed in the order of `gather`. */
 TARGET static inline float NAME(dot)(
-    int64_t n, const INDEX *indices, const float *values, const float *x, int64_t stride)
+    int64_t n, int64_t left, const INDEX *indices, const float *values,
+    const float *x, int64_t stride)
 {
     float sums[4] = {0};
     int64_t p = 0;
@@ -127,16 +155,12 @@ TARGET static void NAME(descend)(Sparse a, Problem problem)
             moved |= next != dual[j];
             dual[j] = next;
         }
-        for (int64_t p = a.indptr[i]; moved && p < a.indptr[i + 1]; p++) {
-            const int64_t at = (int64_t)((const INDEX *)a.indices)[p] * STRIP;
-            const VECTOR *scale = (const VECTOR *)(problem.scales + at);
-            VECTOR *row = (VECTOR *)(problem.weights + at);
-            for (int v = 0; v < PARTS; v++) row[v] += a.values[p] * change.parts[v] * scale[v];
-        }
+        if (moved) NAME(scatter_scaled)(ROW(i), change.parts, problem.scales, problem.weights);
     }
 }
 
 #undef ROW
+#undef SEND_FOR
 #undef VECTOR
 #undef PARTS
 #undef NAME

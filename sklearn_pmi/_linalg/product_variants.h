@@ -3,6 +3,7 @@
 
 #define STRIP 16 /* dense columns handled at once: one cache line */
 #define WIDE 64 /* columns handled at once where there are so many */
+#define AHEAD 32 /* entries by which prefetching leads */
 #define TILE 200000 /* entries of the sparse matrix that are kept in cache */
 
 typedef struct {

@@ -28,20 +28,24 @@ def step(
     cdef float* c = &change[0, 0]
     cdef float* s = &solution[0, 0]
     cdef float* r = &residual[0, 0]
-    cdef float[STRIP] curvatures = [0] * 16, sizes = [0] * 16
+    cdef float[STRIP] curvatures = [0] * 16, sizes = [0] * 16, row
     cdef Py_ssize_t i, j, n = direction.shape[0]
     cdef float factor
     with nogil:
         for i in range(n):
             factor = penalty[i]
             for j in range(STRIP):
-                c[STRIP * i + j] += factor * d[STRIP * i + j]
-                curvatures[j] += d[STRIP * i + j] * c[STRIP * i + j]
+                row[j] = c[STRIP * i + j] + factor * d[STRIP * i + j]
+                curvatures[j] += d[STRIP * i + j] * row[j]
+            for j in range(STRIP):  # apart, so that no store may change a load above
+                c[STRIP * i + j] = row[j]
         factor = <float>(size / total(curvatures))
         for i in range(n):
             for j in range(STRIP):
-                r[STRIP * i + j] -= factor * c[STRIP * i + j]
-                sizes[j] += r[STRIP * i + j] * r[STRIP * i + j]
+                row[j] = r[STRIP * i + j] - factor * c[STRIP * i + j]
+                sizes[j] += row[j] * row[j]
+            for j in range(STRIP):
+                r[STRIP * i + j] = row[j]
         size = total(sizes) / size
         for i in range(STRIP * n):
             s[i] += factor * d[i]

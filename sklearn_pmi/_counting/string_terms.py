@@ -1,0 +1,57 @@
+"""Which words of a string column become terms of a one-step estimator."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from .._text.key_table import KeyTable
+from .._text.pieces import find_pieces, known_pieces
+from .._text.rules import UNSPACED
+from .._text.vocabulary import (
+    VocabularyOptions,
+    WordCounts,
+    auto_min_count,
+    columns_of,
+    look_up,
+)
+from .token_store import TokenStore, with_repeats
+
+_LEAST_COVERED = 0.7  # of the tokens; below it the column is mostly ids or names
+_MOST_RARE = 2**12  # words that become terms only because no piece describes them
+_MOST_IDS = 2**16  # terms that such a column gets
+
+
+def choose_terms(
+    store: TokenStore, numbers: Array, given: VocabularyOptions, workers: Workers
+) -> tuple[WordCounts, set[str]]:
+    """Give the terms, and the words that must not get a row from their pieces."""
+    options, once = given, store.word_counts
+    counts = with_repeats(store, numbers, workers)
+    common = counts.document_counts > options.most_documents(counts.n_documents)
+    ignored = {*options.stop_words, *counts.take(np.flatnonzero(common)).words}
+    if options.min_count == "auto":
+        least = auto_min_count(int(once.counts.sum()))
+        options = replace(options, min_count=least)
+        if (
+            once.counts[counts.counts >= least].sum()
+            < _LEAST_COVERED * once.counts.sum()
+        ):
+            most = options.max_features or _MOST_IDS
+            options = replace(options, min_count=1, max_features=most)
+    # A column with no text at all gives zero rows, as each empty cell does.
+    selection = options.require(counts) if once.words else options.select(counts)
+    words = list(selection.terms.words)
+    if given.min_count == "auto" and given.max_features is None:
+        words += _without_pieces(words, set(once.words).difference(words, ignored))
+    return once.take(look_up(words, columns_of(once.words))), ignored
+
+
+def _without_pieces(terms: list[str], rare: set[str]) -> list[str]:
+    """List the rare words that share no piece with a term, such as emoji and codes."""
+    # A pair of unspaced characters is described by the two of them.
+    words = sorted(word for word in rare if len(word) == 1 or not UNSPACED.match(word))
+    pieces = KeyTable(find_pieces(terms, syllables=True).keys)
+    lacking = np.flatnonzero(np.diff(known_pieces(words, pieces).indptr) == 0)
+    return sorted((words[i] for i in lacking.tolist()), key=len)[:_MOST_RARE]
