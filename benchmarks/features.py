@@ -28,20 +28,14 @@ def encoders(*names: str, k: int = 256) -> list[tuple[str, Any]]:
 
 
 def texts(data: Path) -> None:
-    print_header("", *TEXTS, "Mean", "Few labels", "Seconds")
+    print_header("", *TEXTS, "Mean", "Few labels")
     for name, make in encoders(*OURS, "The parts", "TF-IDF", "TF-IDF with pairs"):
         extras = (
             [] if name == "TargetPMIVectorizer" else ["few"]
         )  # it has seen them all
         scores = pd.DataFrame([classify(make, data, task, *extras) for task in TEXTS])
         few = scores["few"].mean() if extras else ""
-        print_row(
-            name,
-            *scores["all"],
-            scores["all"].mean(),
-            few,
-            f"{scores.seconds.sum():.0f}",
-        )
+        print_row(name, *scores["all"], scores["all"].mean(), few)
 
 
 def hard(data: Path) -> None:

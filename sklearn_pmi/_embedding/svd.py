@@ -25,6 +25,7 @@ _TOLERANCE = 2e-2
 _NOISE = 2e-7
 # A row of which the components hold less than this share has only the solver's error.
 _UNREACHED = 1e-3
+_SMALL = 2**18  # entries
 _CURE = "Set a smaller n_components, max_features or max_contexts."
 
 
@@ -151,7 +152,9 @@ class _Lanczos:
         self.images: list[Array] = []  # A times the basis, from which U is made
         self._extend(start, 0.0)
         projected = np.zeros((0, 0))  # basis A'A basis', in its upper half
-        next_check, scale = min(k if rough else 2 * k + 4 * block, size), 0.0
+        # On a small table a look costs more than many steps, so the first one waits.
+        enough = (3 if self.table.indptr[-1] < _SMALL else 2) * k + 4 * block
+        next_check, scale = min(k if rough else enough, size), 0.0
         for _ in self.workers.track(count(), "Factorising"):
             m, done = len(self.basis), len(projected)
             remainder = self._apply(self.basis[done:].T)
