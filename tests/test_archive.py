@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sklearn_pmi import CorpusCounts, PMISVDEmbedder, WordVectors
+from sklearn_pmi import CorpusCounts, PMISVDEmbedder, TargetPMIVectorizer, WordVectors
 
 STORED = Path(__file__).parent / "stored"
 
@@ -122,3 +122,15 @@ def test_a_lack_of_memory_is_not_called_damage(tmp_path, monkeypatch):
     monkeypatch.setattr(np, "load", lambda *_, **__: np.empty(2**60, np.uint8))
     with pytest.raises(MemoryError):
         WordVectors.load(path)
+
+
+@pytest.mark.parametrize(
+    "name", ["rows", "piece_rows", "pair_keys", "word_scores", "bias"]
+)
+def test_a_model_whose_arrays_do_not_fit_each_other_is_refused(name, tmp_path):
+    TargetPMIVectorizer(2).fit(["a b", "c d"], [0, 1]).save(path := tmp_path / "m.npz")
+    with np.load(path) as archive:
+        array = archive[name]
+    rewrite(path, **{name: array[1:]})
+    with pytest.raises(ValueError, match="damaged"):
+        TargetPMIVectorizer.load(path)

@@ -1,6 +1,7 @@
 """What released versions pickled still opens, and gives what it gave.
 
-The files were written by commit 1ba4b29, on the oldest supported NumPy.
+The pickles of version 1 were written by commit 1ba4b29, and the other files by release
+0.2.0, all on the oldest supported NumPy.
 """
 
 import gzip
@@ -94,3 +95,11 @@ def test_old_counts_keep_their_rules_and_a_new_fit_gets_the_new_ones():
     vectorizer = CooccurrenceVectorizer.from_counts(load("modes_1")["counts"])
     assert "l'elle" in vectorizer.partial_fit(["l'elle"]).vocabulary_
     assert list(vectorizer.fit(["l'elle"]).vocabulary_) == ["elle", "l"]
+
+
+def test_one_step_models_give_the_rows_that_they_gave():
+    stored = load("one_step_2")
+    for name, (model, expected) in stored["models"].items():
+        loaded = type(model).load(STORED / f"{name}_1.npz")
+        for found in (model, loaded):
+            assert_allclose(found.transform(stored["probe"]), expected, atol=1e-5)

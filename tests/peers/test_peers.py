@@ -117,8 +117,9 @@ def test_pretrained_vectors_know_words_that_the_fit_never_saw(name):
     else:
         encode = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2").encode
     vectorizer = PMIVectorizer(vectors=encode)
-    rows = vectorizer.fit_transform(["doctor", "lawyer", "teacher", "car"])
-    found = vectorizer.transform(["physician", "attorney", "educator", "automobile"])
+    rows = vectorizer.fit_transform(["physician", "lawyer", "teacher", "car"])
+    # These share no piece with the fitted words, so only the vectors can help.
+    found = vectorizer.transform(["doctor", "attorney", "instructor", "automobile"])
     assert (found @ rows.T).argmax(axis=1).tolist() == [0, 1, 2, 3]
 
 
