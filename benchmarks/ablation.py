@@ -19,7 +19,13 @@ from common import (
 from tasks import TEXTS, classify, classify_500, search
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
-from sklearn_pmi._embedding import focused_vectors, label_fit, string_fit
+from sklearn_pmi._embedding import (
+    focused_vectors,
+    label_design,
+    label_fit,
+    label_pmi,
+    string_fit,
+)
 from sklearn_pmi._embedding.document_axes import DocumentContext
 
 WORDS = [
@@ -63,15 +69,18 @@ ONE_STEP = {
     "No spelling in the vectors": (focused_vectors, {"_SUBWORD_WEIGHT": 0}),
 }
 LABELS = {
-    "Defaults": {"_C": label_fit._C},
-    "No PMI with the label": {"expected_pmi": lambda x, _: np.ones(x.shape[1])},
-    "No pairs of words": {"_MOST_PAIRS": 0},
-    "No pieces": {"_PIECES_A_ROW": 0},
-    "No unit rows in the linear models": {"_DENSE": 0},
-    "No allowance for few rows": {
-        "_FEW_ROWS": 1e-9,
-        "_DENSE_SCALES": (0.3,) * 4,
-    },
+    "Defaults": (label_fit, {"_C": label_fit._C}),
+    "No PMI with the label": (
+        label_pmi,
+        {"expected_pmi": lambda x, _: np.ones(x.shape[1])},
+    ),
+    "No pairs of words": (label_design, {"_MOST_PAIRS": 0}),
+    "No pieces": (label_design, {"_PIECES_A_ROW": 0}),
+    "No unit rows in the linear models": (label_pmi, {"_DENSE": 0}),
+    "No allowance for few rows": (
+        label_fit,
+        {"_FEW_ROWS": 1e-9, "_DENSE_SCALES": (0.3,) * 4},
+    ),
 }
 SOME = ["ohsumed", "banking77", "ag_news"]
 
@@ -109,8 +118,8 @@ def one_step(data: Path) -> None:
 
 def labels(data: Path) -> None:
     print_header("", "Accuracy", "With typos", "500 rows")
-    for name, constants in LABELS.items():
-        with patch.multiple(label_fit, **constants):
+    for name, (module, constants) in LABELS.items():
+        with patch.multiple(module, **constants):
             print_row(name, *three_sets(TargetPMIVectorizer, data))
 
 

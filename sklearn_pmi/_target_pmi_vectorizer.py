@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils import Tags
 
-from ._embedding.label_fit import Labels, learn_scores
+from ._embedding.label_fit import learn_scores
+from ._embedding.label_pmi import Labels
 from ._embedding.label_scores import LabelScores
 from ._embedding.term_table import TermTable
 from ._estimator.one_step import OneStep

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
-from sklearn_pmi._embedding.label_fit import expected_pmi
+from sklearn_pmi._embedding.label_pmi import expected_pmi
 from sklearn_pmi._linalg import product_kernel
 from sklearn_pmi._linalg.csr import CSRArrays
 from sklearn_pmi._linalg.linear_models import LinearProblem, fit_linear

@@ -1,37 +1,28 @@
 """Scores for the labels, as sums over a document's words, pairs of words and pieces."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .._counting.document_counts import count_documents
-from .._linalg.csr import CSRArrays, scale, squared_lengths
 from .._linalg.product import multiply, multiply_dense
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._text.key_table import KeyTable
 from .._text.pieces import known_pieces
-from .._text.tokenize import END
-from .pooling import sublinear
+from .label_design import WordsAndPairs
 from .string_model import StringModel, check_shapes
 from .term_table import Bags, Parts
 
-PAIR_WEIGHT = 0.7  # beside a word
-
 
 @dataclass(frozen=True, eq=False)
-class LabelScores:
+class LabelScores(WordsAndPairs):
     """Builtins and arrays alone, under the names that pickles and files give them.
 
     With u a document's unit row, and n(d) the length of its words and pairs under
     their `squares`, the output is ``[dense_scale * u | sums / n(d) + u @ W + bias]``.
     """
 
-    word_squares: Array  # with that of an unseen word at the end
-    pair_keys: Array  # first * (n_words + 1) + second
-    pair_squares: Array
     word_scores: Array  # with the scores of the word's pieces folded in
     pair_scores: Array
     piece_scores: Array
@@ -39,26 +30,6 @@ class LabelScores:
     bias: Array
     dense_scale: float
     length_ratio: float  # a typical document's sum of rows, over its n(d)
-
-    @cached_property
-    def pairs(self) -> KeyTable:
-        return KeyTable(self.pair_keys)
-
-    def count(self, bags: Bags, workers: Workers) -> tuple[CSRArrays, CSRArrays]:
-        """Give each document's damped counts of words and of pairs, over its n(d)."""
-        n_words = len(self.word_squares) - 1
-        # Unseen words, words with no row and END, which is -1, are in no pair.
-        numbers = np.append(bags.numbers, np.full(len(bags.unseen) + 2, n_words))
-        tokens = numbers.astype(np.uint64)[bags.tokens]
-        pairs = np.full(len(tokens), END, np.int32)
-        pairs[1:] = self.pairs.find(tokens[:-1] * np.uint64(n_words + 1) + tokens[1:])
-        pairs[bags.tokens == END] = END
-        words = sublinear(bags.counts)
-        counts = sublinear(count_documents(pairs, self.pairs.count, workers))
-        squares = squared_lengths(words, self.word_squares[numbers])
-        squares += squared_lengths(counts, self.pair_squares)
-        factors = 1 / np.sqrt(squares + 1e-12)
-        return scale(words, factors), scale(counts, factors)
 
     def of_words(self, bags: Bags, pieces: KeyTable, workers: Workers) -> Array:
         """Give the scores of each of the words that some documents hold."""
