@@ -37,7 +37,8 @@ from ._text.tokenize import token_lists
 __all__ = ["Explanation", "explain", "top_terms"]
 
 _SHOWN = 12  # rows of the printed table
-_COMMON = 3e-4  # a word with this share of the tokens is as well known as any
+# A word with this share of the tokens, and this count, is as well known as any.
+_COMMON, _OFTEN = 1e-3, 100
 
 
 class _Passage(NamedTuple):
@@ -233,7 +234,7 @@ def top_terms(
     is_word = np.array(list(map(_is_word, table.words)), bool)
     known = np.flatnonzero(is_word & (counts > 0))
     rows = rows[known] * (
-        np.sqrt(np.minimum(counts[known, None], max(_COMMON * counts.sum(), 10)))
+        np.sqrt(np.minimum(counts[known, None], max(_COMMON * counts.sum(), _OFTEN)))
     ).astype(np.float32)
     lists = []
     for direction in directions.astype(np.float32):
