@@ -102,7 +102,7 @@ def documents(data: Path) -> None:
 
 def three_sets(kind: type, data: Path, *extras: str) -> list[float]:
     scores = pd.DataFrame([classify(kind, data, x, "typos", *extras) for x in SOME])
-    small = np.mean([classify_500(kind, data, task) for task in SOME])
+    small = np.mean([classify_500(kind, data, task) for task in TEXTS])
     return [*scores[["all", "typos", *extras]].mean(), float(small)]
 
 

@@ -24,9 +24,9 @@ from .string_model import StringModel
 from .term_table import Bags, TermTable
 
 _MOST_PAIRS, _MOST_PAIR_SCORES = 2**19, 2**23  # which bound the size of the model
-_PIECES_A_ROW = 300  # past this mean the commonest pieces, which say least, are dropped
+_PIECES_A_ROW = 450  # past this mean the commonest pieces, which say least, are dropped
 # The squared weights of a pair and of a piece, beside a word, under the PMI weights.
-_PAIR, _PIECE = 0.7**2, 0.1
+_PAIR, _PIECE = 0.75, 0.25
 
 
 @dataclass(frozen=True, eq=False)

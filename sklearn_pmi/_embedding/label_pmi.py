@@ -14,7 +14,7 @@ from .label_design import Design
 
 _PRIOR_DOCUMENTS = 2  # by which P(label | term) is smoothed towards P(label)
 _BINS = 5  # quantiles that stand in for classes, to weight terms by a number
-_SPELLING, _DENSE = 0.7, 0.4  # the weights of TF-IDF and the unit rows, beside PMI
+_SPELLING, _DENSE = 0.6, 0.3  # the weights of TF-IDF and the unit rows, beside PMI
 
 
 class Labels(NamedTuple):
