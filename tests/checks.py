@@ -45,3 +45,7 @@ def peak_of(function, *args):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
+
+
+def out_of_memory(*_, **__):
+    raise MemoryError

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from checks import assert_same_counts, uncut
+from checks import assert_same_counts, out_of_memory, uncut
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -119,7 +119,7 @@ def test_no_flipped_bit_gives_other_numbers(tmp_path):
 
 def test_a_lack_of_memory_is_not_called_damage(tmp_path, monkeypatch):
     WordVectors(["a"], [[1]]).save(path := tmp_path / "v.npz")
-    monkeypatch.setattr(np, "load", lambda *_, **__: np.empty(2**60, np.uint8))
+    monkeypatch.setattr(np, "load", out_of_memory)
     with pytest.raises(MemoryError):
         WordVectors.load(path)
 

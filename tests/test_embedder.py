@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from checks import peak_of
+from checks import out_of_memory, peak_of
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
@@ -260,6 +260,6 @@ def test_padding_makes_no_square_table_of_its_width():
 
 
 def test_a_lack_of_memory_names_the_settings(model, texts, monkeypatch):
-    monkeypatch.setattr("sklearn_pmi._pmi_svd_embedder.focus", lambda *_: bytes(2**60))
+    monkeypatch.setattr("sklearn_pmi._pmi_svd_embedder.focus", out_of_memory)
     with pytest.raises(MemoryError, match="smaller n_components"):
         model.fit(texts)
