@@ -337,7 +337,7 @@ class CooccurrenceVectorizer(Transformer):
                 if not count_terms:
                     return CSRArrays.empty(0)
                 numbers = look_up(store.word_counts.words, self.counts_._columns)
-                blocks, width = store.blocks(numbers), len(self.counts_.terms)
+                blocks, width = store.blocks(numbers, workers), len(self.counts_.terms)
                 parts = [count_documents(block, width, workers) for block in blocks]
                 return stack(parts, workers)
 

@@ -1,6 +1,6 @@
 """Tokens to term-context counts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,33 +8,36 @@ import numpy as np
 from .._linalg.csr import CSRArrays, offsets
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
-from .._text.tokenize import END
 from .._text.vocabulary import WordCounts
 from . import sum_kernel as kernel
 from .document_counts import count_documents
 from .tables import TableBuilder
+from .token_store import TokenStore
 from .window import Window
 
 
 def count_pairs(
-    blocks: Iterable[Array],
-    work: Array,
-    width: int,
+    store: TokenStore,
+    numbers: Array,
+    shape: tuple[int, int],
     window: Window,
     workers: Workers,
     *,
     plus: Sequence[kernel.Source] = (),
     dtype: Any = np.float32,
 ) -> CSRArrays:
-    """Count the pairs in blocks of tokens, on top of the sources in `plus`.
+    """Count the pairs in a store, on top of the sources in `plus`.
 
-    `work` is the `pair_work` of each term in those blocks.
+    `numbers` gives the term of each of the store's words.
     """
-    work = work + sum(source.work for source in plus)
+    n_terms, width = shape
+    work = np.zeros(n_terms + 1)  # the last cell takes the dropped words
+    work[numbers] = _pair_work(store.word_counts, window)
+    work = work[:-1] + sum(source.work for source in plus)
     builder = TableBuilder(work, width, dtype, workers)
     sources = list(plus)
-    for tokens in blocks:
-        sources.append(_pair_source(tokens, len(work), window, workers))
+    for tokens in store.blocks(numbers, workers):
+        sources.append(_pair_source(tokens, n_terms, window, store.longest, workers))
         builder.add(sources, "Counting")
         # Free this block before the next one is read.
         del tokens
@@ -44,14 +47,14 @@ def count_pairs(
     return builder.finish()
 
 
-def pair_work(word_counts: WordCounts, window: Window) -> Array:
+def _pair_work(word_counts: WordCounts, window: Window) -> Array:
     """Estimate the additions to each word's row, to share the rows out evenly."""
     length = word_counts.document_counts.sum() / max(word_counts.n_documents, 1)
     return np.asarray(word_counts.counts * 2.0 * min(window.size or length, length))
 
 
 def _pair_source(
-    tokens: Array, n_terms: int, window: Window, workers: Workers
+    tokens: Array, n_terms: int, window: Window, longest: int, workers: Workers
 ) -> kernel.Source:
     """Prepare a block of tokens to have its pairs counted."""
     if window.size is None:
@@ -63,9 +66,8 @@ def _pair_source(
             CSRArrays.of(by_term, np.float64),
             np.diff(lengths[by_term.indptr]),
         )
-    longest = int(np.diff(np.flatnonzero(tokens == END)).max())
     positions, starts = _sort_positions(tokens, n_terms, workers)
-    weights = window.weights(longest)
+    weights = window.weights(longest + 1)
     return kernel.Windows(tokens, positions, starts, weights, window.both_sides)
 
 

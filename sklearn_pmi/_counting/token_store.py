@@ -41,6 +41,7 @@ class TokenStore:
         self._totals = np.zeros((0, 3), np.int64)  # as `count_words` keeps them
         self._hashes = np.zeros(0, np.uint64)
         self._n_documents = 0
+        self.longest = 0  # the tokens of the longest document
         # Rows of key, length and position, for the documents that may be sampled.
         self._candidates = [np.zeros((0, 3), np.int64)]
         self._n_candidates = 0
@@ -68,11 +69,11 @@ class TokenStore:
         if self.native:
             warn_if_unspaced(self.word_counts.words, self.word_counts.counts)
 
-    def blocks(self, numbers: Array) -> Iterator[Array]:
+    def blocks(self, numbers: Array, workers: Workers) -> Iterator[Array]:
         """Yield token arrays for the kernels, with word i written as numbers[i]."""
         start = 0
         for size in self._blocks:
-            yield self._block(start, size, numbers)
+            yield self._block(start, size, numbers, workers)
             start += size
 
     def chunks(self) -> Iterator[Chunk]:
@@ -114,6 +115,7 @@ class TokenStore:
             ids, self._n_documents, self._totals, self._hashes
         )
         self._n_documents += len(documents)
+        self.longest = int(documents[:, 1].max(initial=self.longest))
 
         documents[:, 2] += self._chunk_starts[-1]
         self._candidates.append(documents)
@@ -158,12 +160,14 @@ class TokenStore:
         candidates = np.concatenate(self._candidates)
         return np.asarray(candidates[choose(candidates[:, 0], candidates[:, 1])])
 
-    def _block(self, start: int, size: int, numbers: Array) -> Array:
+    def _block(self, start: int, size: int, numbers: Array, workers: Workers) -> Array:
         tokens = np.empty(1 + size, np.int32)
         tokens[0] = END
-        for part in spans(size, 2**15):  # which stays in cache
-            ids = self._read(start + part.start, part.stop - part.start)
-            kernel.renumber(ids, numbers, tokens[1:][part])
+        parts = (
+            (self._read(start + part.start, part.stop - part.start), tokens[1:][part])
+            for part in spans(size, 2**19)
+        )
+        workers.run(lambda part: kernel.renumber(part[0], numbers, part[1]), parts)
         return tokens
 
     def _read(self, start: int, size: int) -> Array:
@@ -178,7 +182,7 @@ def with_repeats(store: TokenStore, numbers: Array, workers: Workers) -> WordCou
         return once
     n_words, start = len(once.words), 0
     counts, document_counts = once.counts.copy(), once.document_counts.copy()
-    for tokens in store.blocks(np.arange(n_words, dtype=np.int32)):
+    for tokens in store.blocks(np.arange(n_words, dtype=np.int32), workers):
         sizes = np.diff(np.flatnonzero(tokens == END))
         times, start = extra[start : start + len(sizes)], start + len(sizes)
         repeated = tokens[np.append(True, np.repeat(times > 0, sizes))]

@@ -17,7 +17,7 @@ from .._text.vocabulary import (
     look_up,
     merge_word_counts,
 )
-from .pairs import count_pairs, pair_work
+from .pairs import count_pairs
 from .sample import Sample, merge_samples, renumber_sample
 from .tables import table_source
 from .token_store import TokenStore
@@ -94,12 +94,8 @@ def count_store(
     """Count the pairs of the given terms in a store, and sample its documents."""
     numbers = look_up(store.word_counts.words, columns)
     sample = store.sample(numbers, len(columns), workers)
-    work = np.zeros(len(columns) + 1)  # the last cell takes the dropped words
-    work[numbers] = pair_work(store.word_counts, window)
-    blocks = store.blocks(numbers)
-    pairs = count_pairs(
-        blocks, work[:-1], n_contexts, window, workers, plus=plus, dtype=dtype
-    )
+    shape = len(columns), n_contexts
+    pairs = count_pairs(store, numbers, shape, window, workers, plus=plus, dtype=dtype)
     return pairs, sample
 
 
@@ -124,8 +120,8 @@ def adjacent_pairs(
     """Give the first term, the second and the count of frequent adjacent pairs."""
     window = Window(1, "uniform", both_sides=False)
     numbers = look_up(store.word_counts.words, columns_of(terms.words))
-    blocks, work = store.blocks(numbers), pair_work(terms, window)
-    table = count_pairs(blocks, work, len(work), window, workers, dtype=np.float64)
+    shape = len(terms.words), len(terms.words)
+    table = count_pairs(store, numbers, shape, window, workers, dtype=np.float64)
     entries = np.flatnonzero(table.data >= min_count)
     first = np.searchsorted(table.indptr, entries, side="right") - 1
     return first, table.indices[entries], table.data[entries]

@@ -17,7 +17,7 @@ typedef float NAME(vector)
  * cache holds. So those are sent for AHEAD entries early, if the table has so many. */
 #define SEND_FOR(array, stride, p) \
     if (sizeof(INDEX) == 4 && left >= n + AHEAD) \
-        prefetch(array + (int64_t)indices[(p) + AHEAD] * stride)
+        prefetch((array) + (int64_t)indices[(p) + AHEAD] * stride)
 
 /* sum = one sparse row times STRIP columns of x, whose rows are `stride` apart.
  * Four running sums hide the latency of the additions. */
@@ -27,12 +27,14 @@ TARGET static inline void NAME(gather)(
 {
     VECTOR sums[4][PARTS] = {0};
     int64_t p = 0;
-    for (; p + 4 <= n; p += 4)
+    for (; p + 4 <= n; p += 4) {
+        if (left >= n + FAR) prefetch(values + p + FAR), prefetch(indices + p + FAR);
         for (int u = 0; u < 4; u++) {
             SEND_FOR(x, stride, p + u);
             const VECTOR *row = (const VECTOR *)(x + indices[p + u] * stride);
             for (int v = 0; v < PARTS; v++) sums[u][v] += values[p + u] * row[v];
         }
+    }
     for (; p < n; p++) {
         SEND_FOR(x, stride, p);
         const VECTOR *row = (const VECTOR *)(x + indices[p] * stride);
@@ -58,36 +60,30 @@ TARGET static inline void NAME(gather_wide)(
     for (int v = 0; v < WIDE / LANES; v++) sum[v] = sums[v];
 }
 
-/* out[j] += a[j] * sum, for each entry j of one sparse row. */
-TARGET static inline void NAME(scatter)(
-    int64_t n, int64_t left, const INDEX *indices, const float *values,
-    const VECTOR *sum, float *out)
-{
-    VECTOR held[PARTS];
-    for (int v = 0; v < PARTS; v++) held[v] = sum[v];
-    UNROLL
-    for (int64_t p = 0; p < n; p++) {
-        SEND_FOR(out, STRIP, p);
-        VECTOR *row = (VECTOR *)(out + (int64_t)indices[p] * STRIP);
-        const float value = values[p];
-        for (int v = 0; v < PARTS; v++) row[v] += value * held[v];
+/* out[j] += a[j] * sum * scales[j], for each entry j of one sparse row. `scales` may be
+ * NULL. Some processors hold a load back until they know where all earlier stores go,
+ * so a BATCH of indices is read before any is written to. */
+#define ADD(p, column) \
+    SEND_FOR(scales ? scales : out, STRIP, p); \
+    for (int v = 0; v < PARTS; v++) { \
+        const int64_t at = (int64_t)(column) * PARTS + v; \
+        if (scales) ((VECTOR *)out)[at] += values[p] * held[v] * ((const VECTOR *)scales)[at]; \
+        else ((VECTOR *)out)[at] += values[p] * held[v]; \
     }
-}
 
-/* out[j] += a[j] * sum * scales[j], for each entry j of one sparse row. */
-TARGET static inline void NAME(scatter_scaled)(
+TARGET static inline void NAME(scatter)(
     int64_t n, int64_t left, const INDEX *indices, const float *values,
     const VECTOR *sum, const float *scales, float *out)
 {
     VECTOR held[PARTS];
     for (int v = 0; v < PARTS; v++) held[v] = sum[v];
-    for (int64_t p = 0; p < n; p++) {
-        SEND_FOR(scales, STRIP, p);
-        const VECTOR *scale = (const VECTOR *)(scales + (int64_t)indices[p] * STRIP);
-        VECTOR *row = (VECTOR *)(out + (int64_t)indices[p] * STRIP);
-        const float value = values[p];
-        for (int v = 0; v < PARTS; v++) row[v] += value * held[v] * scale[v];
+    int64_t p = 0;
+    for (; p + BATCH <= n; p += BATCH) {
+        int64_t columns[BATCH];
+        for (int u = 0; u < BATCH; u++) columns[u] = indices[p + u];
+        for (int u = 0; u < BATCH; u++) { ADD(p + u, columns[u]) }
     }
+    for (; p < n; p++) { ADD(p, indices[p]) }
 }
 
 /* A row's size, the entries from its start to the table's end, and its arrays. */
@@ -102,7 +98,7 @@ TARGET static void NAME(gram)(Sparse a, const float *x, float *image, float *out
         for (; stop < a.n_rows && a.indptr[stop] - a.indptr[start] < TILE; stop++)
             NAME(gather)(ROW(stop), x, STRIP, (VECTOR *)(image + stop * STRIP));
         for (int64_t i = start; i < stop; i++)
-            NAME(scatter)(ROW(i), (const VECTOR *)(image + i * STRIP), out);
+            NAME(scatter)(ROW(i), (const VECTOR *)(image + i * STRIP), NULL, out);
     }
 }
 
@@ -155,10 +151,11 @@ TARGET static void NAME(descend)(Sparse a, Problem problem)
             moved |= next != dual[j];
             dual[j] = next;
         }
-        if (moved) NAME(scatter_scaled)(ROW(i), change.parts, problem.scales, problem.weights);
+        if (moved) NAME(scatter)(ROW(i), change.parts, problem.scales, problem.weights);
     }
 }
 
+#undef ADD
 #undef ROW
 #undef SEND_FOR
 #undef VECTOR

@@ -1,9 +1,13 @@
 /* Builds product_loops.h for each instruction set, to be picked at run time. */
+#include <stddef.h>
+
 #include "compiler.h"
 
 #define STRIP 16 /* dense columns handled at once: one cache line */
 #define WIDE 64 /* columns handled at once where there are so many */
 #define AHEAD 32 /* entries by which prefetching leads */
+#define FAR 1024 /* the same, for the entries themselves */
+#define BATCH 8 /* entries whose indices are read together */
 #define TILE 200000 /* entries of the sparse matrix that are kept in cache */
 
 typedef struct {

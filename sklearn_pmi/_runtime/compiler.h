@@ -4,12 +4,10 @@
 
 #if defined(__GNUC__) && !defined(SKLEARN_PMI_PLAIN_C)
 #define HAVE_BUILTINS 1
-#define UNROLL _Pragma("GCC unroll 4")
 #define prefetch(address) __builtin_prefetch(address)
 #define lowest_bit(word) __builtin_ctzll(word)
 #else
 #define HAVE_BUILTINS 0
-#define UNROLL
 #define prefetch(address) ((void)(address))
 static inline int lowest_bit(uint64_t word) {
     int bit = 0;
@@ -19,12 +17,9 @@ static inline int lowest_bit(uint64_t word) {
 #endif
 
 /* Eight bytes as a word whose lowest byte is the first, on any byte order. Compilers
- * turn each of these into a single move. */
+ * turn this into a single move. */
 static inline uint64_t load_bytes(const uint8_t *p) {
     return (uint64_t)p[0] | (uint64_t)p[1] << 8 | (uint64_t)p[2] << 16 |
            (uint64_t)p[3] << 24 | (uint64_t)p[4] << 32 | (uint64_t)p[5] << 40 |
            (uint64_t)p[6] << 48 | (uint64_t)p[7] << 56;
-}
-static inline void store_bytes(uint8_t *p, uint64_t word) {
-    for (int i = 0; i < 8; i++) p[i] = (uint8_t)(word >> 8 * i);
 }

@@ -1,6 +1,7 @@
 # The distinct forms of tokens, for tokenize_kernel.pyx.
 #
-# A token's form is its UTF-8, padded with one or more zeros to whole 64-bit cells. Each
+# A token's form is its UTF-8, padded with one or more zeros to whole cells of 16 bytes.
+# Nearly every word fits one cell, so the loops over cells are well predicted. Each
 # distinct form is stored once in an arena, and is found again through an open-addressed
 # hash table. Forms are looked up a queue at a time, so that their cache misses overlap.
 
@@ -11,10 +12,18 @@ cdef enum:
     QUEUE = 64
 
 
+cdef struct Cell:
+    uint64_t first, second
+
+
 cdef struct Slot:
-    uint64_t head  # the form's first cell; 0 in a free slot
+    Cell head  # the form's first cell; zero in a free slot
     uint32_t code
     int32_t id
+
+
+cdef inline bint differ(Cell a, Cell b) noexcept nogil:
+    return ((a.first ^ b.first) | (a.second ^ b.second)) != 0
 
 
 @cython.final
@@ -24,7 +33,7 @@ cdef class Forms:
     cdef readonly int32_t count
     cdef Slot* slots
     cdef size_t mask, capacity
-    cdef uint64_t* arena
+    cdef Cell* arena
     cdef size_t* starts  # form i is arena[starts[i]:starts[i + 1]]
     # Queued forms follow the stored ones in the arena, each with a place for its id.
     cdef int n_queued
@@ -66,10 +75,10 @@ cdef class Forms:
         cdef size_t needed = self.queued[self.n_queued] + n_cells
         cdef void* arena
         if needed > self.capacity:
-            arena = realloc(self.arena, 2 * needed * sizeof(uint64_t))
+            arena = realloc(self.arena, 2 * needed * sizeof(Cell))
             if arena == NULL:
                 raise MemoryError()
-            self.arena, self.capacity = <uint64_t*>arena, 2 * needed
+            self.arena, self.capacity = <Cell*>arena, 2 * needed
         return 0
 
     cdef int grow_table(self, size_t size) except -1 nogil:
@@ -80,9 +89,9 @@ cdef class Forms:
         if slots == NULL:
             raise MemoryError()
         for i in range(self.mask + 1 if self.slots else 0):
-            if self.slots[i].head:
+            if self.slots[i].head.first:
                 j = self.slots[i].code & (size - 1)
-                while slots[j].head:
+                while slots[j].head.first:
                     j = (j + 1) & (size - 1)
                 slots[j] = self.slots[i]
         free(self.slots)
@@ -101,22 +110,23 @@ cdef class Forms:
         cdef uint32_t[QUEUE] codes
         cdef uint64_t code
         cdef size_t q, i, j, size
-        cdef uint64_t* form
+        cdef Cell* form
         if 2 * (<size_t>self.count + QUEUE) > self.mask:
             self.grow_table(2 * (self.mask + 1))
         for q in range(<size_t>self.n_queued):
             code = 0
             for j in range(self.queued[q], self.queued[q + 1]):
-                code = (code ^ self.arena[j]) * 0x9E3779B97F4A7C15ULL
+                code = (code ^ self.arena[j].first) * 0x9E3779B97F4A7C15ULL
+                code = (code ^ code >> 32 ^ self.arena[j].second) * 0x9E3779B97F4A7C15ULL
                 code ^= code >> 32
             codes[q] = <uint32_t>(code * 0x9E3779B97F4A7C15ULL >> 32)
             prefetch(&self.slots[codes[q] & self.mask])
         for q in range(<size_t>self.n_queued):
             form, size = &self.arena[self.queued[q]], self.queued[q + 1] - self.queued[q]
             i = codes[q] & self.mask
-            while self.slots[i].head and not self.holds(&self.slots[i], form, size):
+            while not self.holds(&self.slots[i], form, size) and self.slots[i].head.first:
                 i = (i + 1) & self.mask
-            if not self.slots[i].head:
+            if not self.slots[i].head.first:
                 self.slots[i] = Slot(form[0], codes[q], self.count)
                 for j in range(size):
                     self.arena[self.starts[self.count] + j] = form[j]
@@ -126,12 +136,12 @@ cdef class Forms:
         self.n_queued, self.queued[0] = 0, self.starts[self.count]
         return 0
 
-    cdef inline bint holds(self, Slot* slot, uint64_t* form, size_t size) noexcept nogil:
+    cdef inline bint holds(self, Slot* slot, Cell* form, size_t size) noexcept nogil:
         # Only a form's last cell holds a zero, so this stops within the stored one too.
         cdef size_t j
-        if slot.head != form[0]:
+        if differ(slot.head, form[0]):
             return False
         for j in range(1, size):
-            if self.arena[self.starts[slot.id] + j] != form[j]:
+            if differ(self.arena[self.starts[slot.id] + j], form[j]):
                 return False
         return True

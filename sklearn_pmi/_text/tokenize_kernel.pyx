@@ -5,13 +5,13 @@ int32, numbered by first appearance; -1 ends each document.
 
 A text is first narrowed to a byte for each character: an ASCII letter, digit or
 underscore as it is spelt in a token, 0 for a plain separator, and SPECIAL for the rest.
-A run of non-zero bytes with no SPECIAL is one token, and is copied eight bytes at a
-time. Only the other runs are read by the roles of their characters.
+A short run of non-zero bytes with no SPECIAL is one token, and is copied as one cell.
+Only the other runs are read by the roles of their characters.
 """
 
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
@@ -21,7 +21,6 @@ cdef extern from "compiler.h" nogil:
     void prefetch(const void* address)
     int lowest_bit(uint64_t word)
     uint64_t load_bytes(const uint8_t* source)
-    void store_bytes(uint8_t* target, uint64_t word)
 
 include "form_table.pxi"
 
@@ -36,6 +35,12 @@ cdef enum:  # as rules.Role. The first three start a token.
 cdef enum:
     SPECIAL = 0x80
     MOST_ELIDED = 64
+    SLACK = 128  # zeros after a narrowed text, which is read in blocks
+
+
+cdef uint64_t HIGH_BITS = 0x8080808080808080ULL
+# From byte 16 - n on, this is a mask for the first n bytes of a cell.
+cdef uint8_t[32] KEEP = [255] * 16 + [0] * 16
 
 
 cdef struct Options:
@@ -125,7 +130,7 @@ cdef int32_t* emit(
 ) except NULL nogil:
     """Queue some characters as one token, without those that are invisible."""
     cdef uint8_t kind
-    forms.reserve((stop - at) // 2 + 2)  # a character takes at most half a cell
+    forms.reserve((stop - at) // 4 + 2)  # a character takes at most 4 bytes
     cdef uint8_t* form = <uint8_t*>&forms.arena[forms.queued[forms.n_queued]]
     cdef uint8_t* out = form
     while at < stop:
@@ -138,8 +143,8 @@ cdef int32_t* emit(
         elif kind != INVISIBLE:
             out = put_utf8(out, at[0] + 32 * (options.lowercase and 65 <= at[0] <= 90))
         at += 1
-    memset(out, 0, 8)
-    forms.enqueue(((out - form) >> 3) + 1, ids)
+    memset(out, 0, sizeof(Cell))
+    forms.enqueue((out - form) // sizeof(Cell) + 1, ids)
     return ids + 1
 
 
@@ -182,41 +187,52 @@ cdef void narrow(
         is_plain = is_letter | -<uint8_t>(<uint8_t>(c - 48) < 10) | -<uint8_t>(c == 95)
         is_special = -<uint8_t>((c >= least_special) | (c == 39) | (c == 34))
         out[i] = (c | (is_letter & to_lower)) & is_plain | SPECIAL & is_special & ~is_plain
-    memset(out + length, 0, 8)
+    memset(out + length, 0, SLACK)
+
+
+cdef inline uint64_t nonzero_bits(const uint8_t* block) noexcept nogil:
+    """Give a bit for each of 64 narrowed bytes, which are at most SPECIAL."""
+    cdef uint64_t bits = 0, high
+    cdef int i
+    for i in range(8):
+        high = (load_bytes(block + 8 * i) + 0x7F7F7F7F7F7F7F7FULL) & HIGH_BITS
+        bits |= high * 0x0002040810204081ULL >> 56 << 8 * i  # moves them to one byte
+    return bits
 
 
 cdef int32_t* scan_text(
     const unit* text, size_t length, Options options, uint8_t* narrowed, Forms forms,
     int32_t* ids,
 ) except NULL nogil:
-    cdef uint64_t ONES = 0x0101010101010101ULL, HIGH = 0x8080808080808080ULL
-    cdef uint64_t cell, zeros, seen
-    cdef uint64_t* form
-    cdef size_t at = 0, stop, n_cells
+    cdef uint64_t bits, edges, in_run = 0
+    cdef size_t block, start, size, i, n_edges = 0
+    cdef size_t[65] places  # where runs start and stop, in turn
+    cdef Cell cell, mask
     narrow(text, length, options, narrowed)
-    while at < length:
-        if not narrowed[at]:
-            at += 1
-            continue
-        n_cells, seen = 0, 0
-        while True:
-            forms.reserve(n_cells + 1)
-            form = &forms.arena[forms.queued[forms.n_queued]]
-            cell = load_bytes(narrowed + at + 8 * n_cells)
-            zeros = (cell - ONES) & ~cell & HIGH  # its lowest bit is in the first zero
-            cell &= (zeros ^ (zeros - 1)) >> 7 * (zeros != 0)
-            store_bytes(<uint8_t*>&form[n_cells], cell)
-            seen |= cell
-            if zeros:
-                break
-            n_cells += 1
-        stop = at + 8 * n_cells + (lowest_bit(zeros) >> 3)
-        if seen & HIGH:
-            ids = scan_run(text + at, text + stop, options, forms, ids)
-        else:
-            forms.enqueue(n_cells + 1, ids)
-            ids += 1
-        at = stop + 1
+    for block in range(length // 64 + 1):
+        bits = nonzero_bits(narrowed + 64 * block)
+        edges, in_run = bits ^ (bits << 1 | in_run), bits >> 63
+        while edges:
+            places[n_edges] = 64 * block + lowest_bit(edges)
+            edges &= edges - 1
+            n_edges += 1
+        for i in range(n_edges // 2):
+            start, size = places[2 * i], places[2 * i + 1] - places[2 * i]
+            if size < sizeof(Cell):
+                memcpy(&cell, narrowed + start, sizeof(Cell))
+                memcpy(&mask, &KEEP[sizeof(Cell) - size], sizeof(Cell))
+                cell.first &= mask.first
+                cell.second &= mask.second
+                if not (cell.first | cell.second) & HIGH_BITS:
+                    forms.reserve(1)
+                    forms.arena[forms.queued[forms.n_queued]] = cell
+                    forms.enqueue(1, ids)
+                    ids += 1
+                    continue
+            ids = scan_run(text + start, text + start + size, options, forms, ids)
+        if in_run:
+            places[0] = places[n_edges - 1]
+        n_edges = in_run
     ids[0] = -1
     return ids + 1
 
@@ -239,7 +255,7 @@ def scan(list texts, int rules, bint lowercase, bint split_unspaced, bint symbol
         longest = max(longest, length)
 
     cdef int32_t[::1] ids = np.empty(most, np.int32)
-    cdef uint8_t[::1] narrowed = np.empty(longest + 8, np.uint8)
+    cdef uint8_t[::1] narrowed = np.empty(longest + SLACK, np.uint8)
     cdef uint8_t* room = &narrowed[0]
     cdef int32_t* out = &ids[0]
     cdef Forms forms = Forms()
