@@ -34,3 +34,4 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr("sklearn_pmi._counting.batches.BLOCK_SIZE", 400)
     monkeypatch.setattr("sklearn_pmi._counting.tables._BAND_ENTRIES", 200)
     monkeypatch.setattr("sklearn_pmi._counting.sample._BUDGET", 2000)
+    monkeypatch.setattr("sklearn_pmi._linalg.ridge._SMALL", 0)

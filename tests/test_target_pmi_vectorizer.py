@@ -1,3 +1,6 @@
+from collections import Counter
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -13,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
+from sklearn_pmi._counting.sum_kernel import count_repeats
 from sklearn_pmi._embedding.label_pmi import expected_pmi
 from sklearn_pmi._linalg import product_kernel
 from sklearn_pmi._linalg.csr import CSRArrays
@@ -47,6 +51,17 @@ def test_the_pmi_with_the_label_equals_naive_code():
     )
     found = expected_pmi(sparse.csr_array(counts), sizes)
     assert_allclose(found, reference.expected_pmi(counts, sizes), atol=1e-9)
+
+
+def test_repeats_are_counted_as_a_counter_would():
+    rng = np.random.default_rng(0)
+    documents = [rng.integers(12, size=size).tolist() for size in (0, 1, 40, 0, 7, 40)]
+    tokens = np.array([-1, *(t for d in documents for t in [*d, -1])], np.int32)
+    indptr, columns, counts = count_repeats(tokens, 10)
+    entries = list(zip(columns.tolist(), counts.tolist(), strict=True))
+    assert [entries[start:stop] for start, stop in pairwise(indptr)] == [
+        list(Counter(t for t in document if t < 10).items()) for document in documents
+    ]
 
 
 def test_the_first_columns_are_the_unlabelled_ones_times_a_constant(texts, topics):

@@ -67,6 +67,14 @@ def test_a_fit_leaves_no_thread_and_no_limit_behind(texts, small_pieces):
     assert set(threading.enumerate()) <= before[1]
 
 
+def test_work_within_a_piece_starts_no_further_threads():
+    def piece(_):
+        inner = set(Workers(2).map(lambda _: threading.get_ident(), range(5)))
+        return inner == {threading.get_ident()} != {threading.main_thread().ident}
+
+    assert all(Workers(2).map(piece, range(4)))
+
+
 def test_an_interrupt_cancels_the_pieces_that_wait():
     done = []
 

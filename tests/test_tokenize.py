@@ -92,6 +92,12 @@ def test_every_character_has_the_same_role_in_both():
     assert split([text]) == [reference.tokenize(text)]
 
 
+@pytest.mark.parametrize("filler", ["x", "x ", " ", "é"])
+def test_a_word_may_start_and_end_anywhere_in_a_block(filler):
+    texts = [f"{filler * n} Ab{'c' * m}" for n in range(140) for m in (0, 13, 14, 70)]
+    assert split(texts) == [text.lower().split() for text in texts]
+
+
 def test_many_and_long_words_are_told_apart():
     words = [f"prefix_{i}" for i in range(20_000)] + ["x" * n for n in range(1, 40)]
     words += ["𠀀" * 50_000]

@@ -32,7 +32,7 @@ def count_pairs(
     """
     n_terms, width = shape
     work = np.zeros(n_terms + 1)  # the last cell takes the dropped words
-    work[numbers] = _pair_work(store.word_counts, window)
+    work[numbers] = pair_work(store.word_counts, window)
     work = work[:-1] + sum(source.work for source in plus)
     builder = TableBuilder(work, width, dtype, workers)
     sources = list(plus)
@@ -47,7 +47,7 @@ def count_pairs(
     return builder.finish()
 
 
-def _pair_work(word_counts: WordCounts, window: Window) -> Array:
+def pair_work(word_counts: WordCounts, window: Window) -> Array:
     """Estimate the additions to each word's row, to share the rows out evenly."""
     length = word_counts.document_counts.sum() / max(word_counts.n_documents, 1)
     return np.asarray(word_counts.counts * 2.0 * min(window.size or length, length))

@@ -44,14 +44,16 @@ def choose_terms(
     selection = options.require(counts) if once.words else options.select(counts)
     words = list(selection.terms.words)
     if given.min_count == "auto" and given.max_features is None:
-        words += _without_pieces(words, set(once.words).difference(words, ignored))
+        taken = ignored.union(words)
+        words += _without_pieces(words, [w for w in once.words if w not in taken])
     return once.take(look_up(words, columns_of(once.words))), ignored
 
 
-def _without_pieces(terms: list[str], rare: set[str]) -> list[str]:
+def _without_pieces(terms: list[str], rare: list[str]) -> list[str]:
     """List the rare words that share no piece with a term, such as emoji and codes."""
-    # A pair of unspaced characters is described by the two of them.
-    words = sorted(word for word in rare if len(word) == 1 or not UNSPACED.match(word))
     pieces = KeyTable(find_pieces(terms, syllables=True).keys)
-    lacking = np.flatnonzero(np.diff(known_pieces(words, pieces).indptr) == 0)
-    return sorted((words[i] for i in lacking.tolist()), key=len)[:_MOST_RARE]
+    lacking = np.flatnonzero(np.diff(known_pieces(rare, pieces).indptr) == 0)
+    words = [rare[i] for i in lacking.tolist()]
+    # A pair of unspaced characters is described by the two of them.
+    words = sorted(word for word in words if len(word) == 1 or not UNSPACED.match(word))
+    return sorted(words, key=len)[:_MOST_RARE]

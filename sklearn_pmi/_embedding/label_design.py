@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._counting.document_counts import count_documents
+from .._counting.sum_kernel import count_repeats
 from .._counting.token_store import TokenStore
 from .._counting.totals import adjacent_pairs
 from .._linalg.csr import CSRArrays, scale, squared_lengths, stack
 from .._linalg.dense import norms, typical
 from .._linalg.product import multiply
-from .._runtime.threads import Workers
+from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text.key_table import KeyTable
 from .._text.pieces import Pieces, known_pieces
@@ -41,17 +41,20 @@ class WordsAndPairs:
     def pairs(self) -> KeyTable:
         return KeyTable(self.pair_keys)
 
-    def count(self, bags: Bags, workers: Workers) -> tuple[CSRArrays, CSRArrays]:
+    def count(self, bags: Bags) -> tuple[CSRArrays, CSRArrays]:
         """Give each document's damped counts of words and of pairs, over its n(d)."""
         n_words = len(self.word_squares) - 1
         # Unseen words, words with no row and END, which is -1, are in no pair.
-        numbers = np.append(bags.numbers, np.full(len(bags.unseen) + 2, n_words))
-        tokens = numbers.astype(np.uint64)[bags.tokens]
-        pairs = np.full(len(tokens), END, np.int32)
-        pairs[1:] = self.pairs.find(tokens[:-1] * np.uint64(n_words + 1) + tokens[1:])
-        pairs[bags.tokens == END] = END
+        numbers = np.full(len(bags.numbers) + len(bags.unseen) + 2, n_words, np.int64)
+        numbers[: len(bags.numbers)] = bags.numbers
+        firsts, seconds = np.array([numbers * (n_words + 1), numbers], np.uint64)
+        pairs = np.full(len(bags.tokens), END, np.int32)
+        for part in spans(len(pairs) - 1, 2**16):  # which stays in cache
+            before, tokens = bags.tokens[:-1][part], bags.tokens[1:][part]
+            found = self.pairs.find(firsts.take(before) + seconds.take(tokens))
+            np.copyto(pairs[1:][part], found, where=tokens != END)
         words = sublinear(bags.counts)
-        counts = sublinear(count_documents(pairs, self.pairs.count, workers))
+        counts = sublinear(CSRArrays(*count_repeats(pairs, self.pairs.count)))
         squares = squared_lengths(words, self.word_squares[numbers])
         squares += squared_lengths(counts, self.pair_squares)
         factors = 1 / np.sqrt(squares + 1e-12)
@@ -101,7 +104,7 @@ def make_design(
     def describe(chunk: Chunk) -> tuple[CSRArrays, Array, Array]:
         serial = Workers(1)
         bags = table.read(chunk, serial)
-        words, pairs = counter.count(bags, serial)
+        words, pairs = counter.count(bags)
         local = bags.pooling.vectors
         # From the chunk's own words to the model's words, and to its pieces.
         own = np.arange(len(bags.numbers)), bags.numbers

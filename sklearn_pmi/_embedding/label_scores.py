@@ -41,7 +41,7 @@ class LabelScores(WordsAndPairs):
 
     def transform(self, bags: Bags, pieces: KeyTable, workers: Workers) -> Array:
         rows = bags.pooling.pool(bags.counts, workers)
-        words, pairs = self.count(bags, workers)
+        words, pairs = self.count(bags)
         scores = multiply(words, self.of_words(bags, pieces, workers), workers)
         scores += multiply(pairs, self.pair_scores, workers)
         scores += multiply_dense(rows, self.dense_scores, workers) + self.bias
@@ -50,7 +50,7 @@ class LabelScores(WordsAndPairs):
     def parts(self, unlabelled: Parts, bags: Bags, model: StringModel) -> Parts:
         """Add the scores to the parts of the only document in `bags`."""
         names, rows, _ = unlabelled
-        words, pairs = self.count(bags, Workers(1))
+        words, pairs = self.count(bags)
         own = words.data[:, None] * self.of_words(bags, model.pieces, Workers(1))
         scores = np.vstack(
             [

@@ -67,7 +67,7 @@ def add_spelling(
         part += predicted.take(back, axis=0)[:, : part.shape[1]]
 
     strips = [x[:, columns] for x in tables for columns in spans(x.shape[1], STRIP)]
-    workers.run(add, strips, "Spelling")
+    ridge.suit(workers).run(add, strips, "Spelling")
 
 
 def trust_of(counts: Array) -> Array:

@@ -93,9 +93,10 @@ def learn_strings(
     piece_rows = _predictors(
         pieces, rows, setting(_UNSEEN) * rare_weight / weight, terms.counts, workers
     )
-    piece_rows += axes.pieces * (piece_idf[:-1, None] * per_piece).astype(np.float32)
     rows += axes.own
     rows += multiply(spelling, axes.pieces, workers)
+    axes.pieces[:] *= (piece_idf[:-1, None] * per_piece).astype(np.float32)
+    piece_rows += axes.pieces
     if mean is not None:
         rows += product(dense[:, n_own:], axes.dense[n_own:], workers)
         outside_axes = _pad(axes.dense[n_own:] * (per_outside * rare_weight), k)
@@ -170,7 +171,7 @@ def _predictors(
             :, : columns.stop - columns.start
         ]
 
-    workers.run(fit, spans(rows.shape[1], STRIP), "Unseen words")
+    ridge.suit(workers).run(fit, spans(rows.shape[1], STRIP), "Unseen words")
     # Regression shrinks its predictions, so bring them back to a word's length.
     predicted = norms(multiply(pieces.by_word, out, workers))
     out *= typical(norms(rows) * factors) / typical(predicted)

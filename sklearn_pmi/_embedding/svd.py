@@ -151,21 +151,22 @@ class _Lanczos:
         self.basis = self._room[:0]
         self.images: list[Array] = []  # A times the basis, from which U is made
         self._extend(start, 0.0)
-        projected = np.zeros((0, 0))  # basis A'A basis', in its upper half
+        columns: list[Array] = []  # of basis A'A basis', down to its diagonal blocks
         # On a small table a look costs more than many steps, so the first one waits.
         enough = (3 if self.table.indptr[-1] < _SMALL else 2) * k + 4 * block
-        next_check, scale = min(k if rough else enough, size), 0.0
+        next_check, scale, m = min(k if rough else enough, size), 0.0, 0
         for _ in self.workers.track(count(), "Factorising"):
-            m, done = len(self.basis), len(projected)
+            m, done = len(self.basis), m
             remainder = self._apply(self.basis[done:].T)
-            projected = np.pad(projected, (0, m - done))
+            columns.append(np.zeros((m, m - done)))
             # Exact arithmetic would leave only the last two blocks to take out.
             recent = max(0, done - block)
-            projected[recent:, done:] = self._take_out(remainder, recent)
-            projected[:, done:] += self._take_out(remainder)
-            scale = max(scale, projected.diagonal().max())
+            columns[-1][recent:] = self._take_out(remainder, recent)
+            columns[-1] += self._take_out(remainder)
+            scale = max(scale, columns[-1][done:].diagonal().max())
             if m >= next_check:
-                values, rotation = descending_eigh(projected)
+                padded = [np.pad(x, [(0, m - len(x)), (0, 0)]) for x in columns]
+                values, rotation = descending_eigh(np.hstack(padded))
                 last = rotation[done:, :k]
                 squares = (last * (_inner(remainder) @ last)).sum(axis=0)
                 allowed = _TOLERANCE * np.abs(values[:k]) + _NOISE * scale + 1e-30

@@ -6,6 +6,7 @@ text, explains a row or exports a model does so through this one class.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ class TermTable:
         known, places = np.unique(numbers[is_known], return_inverse=True)
         positions = np.flatnonzero(numbers == len(vectors))
         others = [words[i] for i in positions.tolist()] if self.infer else []
-        unseen, inferred = self._infer(sorted(set(others)), workers)
+        unseen, rows = self._fetch(known, sorted(set(others)), workers)
 
         width = len(known) + len(unseen)
         local = np.full(len(words), width, np.int32)
@@ -75,10 +76,6 @@ class TermTable:
         )
         tokens = chunk.tokens(local)
 
-        rows = np.empty((width, vectors.shape[1]), np.float32)
-        # "clip" only spares NumPy a copy: every number is within the table.
-        vectors.take(known, axis=0, out=rows[: len(known)], mode="clip")
-        rows[len(known) :] = inferred
         weights = self.pooling.weights
         if weights is not None:
             weights = np.append(weights[known], np.full(len(unseen), weights[-1]))
@@ -100,14 +97,22 @@ class TermTable:
         """List the words that the columns of some bags stand for."""
         return [self.words[i] for i in bags.numbers.tolist()] + bags.unseen
 
-    def _infer(self, words: list[str], workers: Workers) -> tuple[list[str], Array]:
-        """Give the unseen words that get a row, and those rows."""
-        if not (words and self.infer):
-            return [], self.pooling.vectors[:0]
-        parts = [words[part] for part in spans(len(words), 1024)]
-        rows = np.concatenate(list(workers.map(self.infer, parts)))
-        usable = rows.any(axis=1)
-        return [words[i] for i in np.flatnonzero(usable).tolist()], rows[usable]
+    def _fetch(
+        self, known: Array, others: list[str], workers: Workers
+    ) -> tuple[list[str], Array]:
+        """Give the other words that get a row; and the known rows, then theirs."""
+        vectors = self.pooling.vectors
+        rows = np.empty((len(known) + len(others), vectors.shape[1]), np.float32)
+        # "clip" only spares NumPy a copy: every number is within the table.
+        vectors.take(known, axis=0, out=rows[: len(known)], mode="clip")
+        unseen: list[str] = []
+        if self.infer:
+            parts = [others[part] for part in spans(len(others), 1024)]
+            for words, found in zip(parts, workers.map(self.infer, parts), strict=True):
+                usable, start = np.asarray(found.any(axis=1)), len(known) + len(unseen)
+                unseen += compress(words, usable)
+                rows[start : len(known) + len(unseen)] = found[usable]
+        return unseen, rows[: len(known) + len(unseen)]
 
 
 class Parts(NamedTuple):

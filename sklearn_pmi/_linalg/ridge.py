@@ -1,5 +1,7 @@
 """Ridge regression on a sparse design, by preconditioned conjugate gradients."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._runtime.threads import Workers
@@ -9,6 +11,7 @@ from .csr import CSRArrays, scale, transpose
 from .product import aligned_zeros, multiply, strip
 
 _SERIAL = Workers(1)
+_SMALL = 2**15  # entries, below which threads only wait for each other
 
 
 class Ridge:
@@ -28,6 +31,10 @@ class Ridge:
         self.design = scale(weighted, columns=self.scales)
         self.transposed = transpose(self.design, width)
         self.penalty = (penalty / diagonal).astype(np.float32)
+
+    def suit(self, workers: Workers) -> Workers:
+        """Give the workers among which the strips are worth sharing."""
+        return workers if len(self.design.data) > _SMALL else replace(workers, n_jobs=1)
 
     def fit(self, targets: Array, n_steps: int) -> Array:
         """Give the solution for one strip of targets, which is overwritten."""

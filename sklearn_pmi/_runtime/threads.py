@@ -6,6 +6,7 @@ heard, and no thread outlives its call, so forking is safe.
 """
 
 import functools
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -22,6 +23,8 @@ from .types import Array
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
+
+_THIS_THREAD = threading.local()
 
 
 @dataclass(frozen=True)
@@ -73,13 +76,15 @@ class Workers:
         self, function: Callable[[Piece], Result], pieces: Iterator[Piece]
     ) -> Iterator[Result]:
         first = list(islice(pieces, 2))
-        serial = len(first) < 2 or self.n_threads == 1
+        # Within a piece, the other threads are busy with pieces of their own.
+        is_nested = hasattr(_THIS_THREAD, "is_worker")
+        serial = len(first) < 2 or is_nested or self.n_threads == 1
         pieces = chain(first, pieces)
         if serial:
             yield from map(function, pieces)
             return
         running: deque[Future[Result]] = deque()
-        pool = ThreadPoolExecutor(self.n_threads, initializer=limit_this_thread)
+        pool = ThreadPoolExecutor(self.n_threads, initializer=_start_worker)
         try:
             for piece in pieces:
                 running.append(pool.submit(function, piece))
@@ -94,6 +99,11 @@ class Workers:
         """Hold BLAS to one thread, so that these workers can take its place."""
         _ = self.n_threads  # settled while BLAS still has its own limit
         return serial_blas()
+
+
+def _start_worker() -> None:
+    _THIS_THREAD.is_worker = True
+    limit_this_thread()
 
 
 @functools.cache

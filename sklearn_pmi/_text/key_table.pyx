@@ -9,11 +9,11 @@ cdef extern from "compiler.h" nogil:
     void prefetch(const void* address)
 
 cdef enum:
-    AHEAD = 16  # how many keys ahead their slots are fetched
+    AHEAD = 40  # how many keys ahead their slots are fetched
 
 
 cdef inline size_t home(uint64_t key, size_t mask) noexcept nogil:
-    return (key * 0x9E3779B97F4A7C15ULL >> 32) & mask
+    return (key * 0x9E3779B97F4A7C15ULL >> 32) * (<uint64_t>mask + 1) >> 32  # the top bits
 
 
 @cython.final
@@ -56,12 +56,12 @@ cdef class KeyTable:
     def find(self, const uint64_t[::1] keys):
         """Give each key's number, or `count` if it has none."""
         cdef int32_t[::1] numbers = np.empty(keys.shape[0], np.int32)
-        cdef uint64_t found
+        cdef uint64_t found, count = self.count
         cdef Py_ssize_t i
         with nogil:
             for i in range(keys.shape[0]):
                 found = self.slot_of(&keys[i], keys.shape[0] - i)[1]
-                numbers[i] = <int32_t>found - 1 if found else self.count
+                numbers[i] = <int32_t>min(found - 1, count)  # 0 - 1 is the largest
         return np.asarray(numbers)
 
     cdef take_keys(self):
@@ -73,6 +73,6 @@ cdef class KeyTable:
         """Find the slot that holds a key, or else the free one where it belongs."""
         cdef size_t mask = self.slots.shape[0] - 1, j = home(key[0], mask)
         prefetch(&self.slots[home(key[min(AHEAD, left - 1)], mask), 0])
-        while self.slots[j, 1] and self.slots[j, 0] != key[0]:
+        while (self.slots[j, 1] != 0) & (self.slots[j, 0] != key[0]):
             j = (j + 1) & mask
         return &self.slots[j, 0]
