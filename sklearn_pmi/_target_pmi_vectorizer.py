@@ -68,8 +68,9 @@ class TargetPMIVectorizer(OneStep):
     min_count, max_df, max_features
         As in :class:`CooccurrenceVectorizer`. A word that is too rare to be a term
         still gets a row from its pieces, whereas a stop word or a word above `max_df`
-        counts for nothing. "auto" is 1 where most tokens are rare, as in a column of
-        ids.
+        counts for nothing. "auto" is 1 up to 400,000 tokens and 2 up to four million,
+        and then rises by one with each million, to 5. It is also 1 where most tokens
+        are rare, as in a column of ids. Where it is 1, it keeps at most 65,536 terms.
     n_jobs : int or None, default=None
         The number of threads, as in :class:`CooccurrenceVectorizer`. Results are
         identical for every value.

@@ -250,3 +250,21 @@ def test_a_rare_emoji_or_code_keeps_a_row_in_a_large_corpus():
     rows = PMIVectorizer(8).fit_transform(X)[-3:]
     assert_allclose(np.linalg.norm(rows, axis=1), 1, rtol=1e-5)
     assert len(np.unique(rows, axis=0)) == 3
+
+
+@pytest.mark.parametrize(("sizes", "kept"), [((10**6,), True), ((10,), False)])
+def test_only_a_large_corpus_loses_words_that_occur_once(
+    texts, monkeypatch, sizes, kept
+):
+    monkeypatch.setattr("sklearn_pmi._counting.string_terms._SIZES", sizes)
+    lookalike = texts[0].split()[0] + "s"
+    model = PMIVectorizer(4).fit([*texts, lookalike])
+    assert (lookalike in model.term_vectors_) is kept
+
+
+@pytest.mark.parametrize("sizes", [(10**6,), (10,)])
+def test_a_column_of_ids_has_a_bounded_model_at_any_size(monkeypatch, sizes):
+    monkeypatch.setattr("sklearn_pmi._counting.string_terms._SIZES", sizes)
+    monkeypatch.setattr("sklearn_pmi._counting.string_terms._MOST_TERMS", 50)
+    model = PMIVectorizer(4).fit([f"order{i}" for i in range(300)])
+    assert len(model.term_vectors_) == 50

@@ -12,15 +12,17 @@ from .._text.rules import UNSPACED
 from .._text.vocabulary import (
     VocabularyOptions,
     WordCounts,
-    auto_min_count,
     columns_of,
     look_up,
 )
 from .token_store import TokenStore, with_repeats
 
+# Tokens, at each of which min_count="auto" rises by one. A rare word's vector is poor,
+# but it ties together the few documents that hold it, so it goes only to save time.
+_SIZES = (400_000, 4_000_000, 5_000_000, 6_000_000)
 _LEAST_COVERED = 0.7  # of the tokens; below it the column is mostly ids or names
 _MOST_RARE = 2**12  # words that become terms only because no piece describes them
-_MOST_IDS = 2**16  # terms that such a column gets
+_MOST_TERMS = 2**16  # where words that occur once are kept
 
 
 def choose_terms(
@@ -32,13 +34,11 @@ def choose_terms(
     common = counts.document_counts > options.most_documents(counts.n_documents)
     ignored = {*options.stop_words, *counts.take(np.flatnonzero(common)).words}
     if options.min_count == "auto":
-        least = auto_min_count(int(once.counts.sum()))
+        least = 1 + sum(int(once.counts.sum()) >= size for size in _SIZES)
         options = replace(options, min_count=least)
-        if (
-            once.counts[counts.counts >= least].sum()
-            < _LEAST_COVERED * once.counts.sum()
-        ):
-            most = options.max_features or _MOST_IDS
+        covered = once.counts[counts.counts >= least].sum()
+        if least == 1 or covered < _LEAST_COVERED * once.counts.sum():
+            most = options.max_features or _MOST_TERMS
             options = replace(options, min_count=1, max_features=most)
     # A column with no text at all gives zero rows, as each empty cell does.
     selection = options.require(counts) if once.words else options.select(counts)

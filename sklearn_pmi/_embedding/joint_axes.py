@@ -18,7 +18,7 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .sketch import random_rows
 
-_N_STEPS = 1  # before the last: more make the axes exact, and the features no better
+_N_STEPS = 1  # before the last: more make the axes exact, but the features hardly gain
 _SPARE = 32  # directions that are followed beyond those that are kept
 _NOISE = 1e-6  # an eigenvalue below this share of the largest is rounding
 

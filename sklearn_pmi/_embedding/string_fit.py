@@ -25,15 +25,15 @@ from .string_model import StringModel
 # length of 4 tokens (a name), 12 (a sentence) and 40 (a paragraph), or more.
 _LENGTHS = (4, 12, 40)
 _SPELLING = (2.0, 1.3, 1.3)  # the weight of TF-IDF, beside the pooled vectors
-_WHOLE_WORD = (
-    1.0,
-    1.0,
-    2.0,
-)  # the weight of a word in TF-IDF, beside one of its pieces
+_WHOLE_WORD = (1.0, 1.0, 2.0)  # the weight of a word in TF-IDF, beside a piece
 _IDF_POWER = (1.0, 1.0, 1.5)  # in TF-IDF: a long text has many words that say little
 _VECTOR_IDF_POWER = (1.0, 1.0, 1.2)  # the same in the pooled vectors
 _CENTRING = (0.0, 0.8, 0.8)  # the share that is removed of what all documents hold
 _UNSEEN = (0.4, 0.55, 0.5)  # an unseen word's predicted length, beside a rare word's
+
+# With outside vectors, the weights of ours and of those follow the corpus's tokens.
+_SIZES = (200_000, 600_000)
+_OWN, _OUTSIDE = (0.6, 1.0), (0.6, 0.3)
 
 _PUNCTUATION = 0.5  # the weight of an ASCII mark, beside a word
 _EXACT = 1.6  # the sketch's weight at exact_weight=1, beside TF-IDF
@@ -74,11 +74,14 @@ def learn_strings(
     spelling.data[:] *= per_piece
     squares *= per_piece**2
     dense = evidence.vectors
-    _scale_block(dense, weight, documents, squares, workers)
+    by_size = partial(np.interp, terms.counts.sum(), _SIZES)
+    length = 1.0 if evidence.outside is None else float(by_size(_OWN))
+    _scale_block(dense, weight, length, documents, squares, workers)
     n_own, mean, outside_axes = dense.shape[1], None, None
     if evidence.outside is not None:
         mean, outside = _centre(evidence.outside, terms.document_counts * weight)
-        per_outside = _scale_block(outside, weight, documents, squares, workers)
+        length = float(by_size(_OUTSIDE))
+        per_outside = _scale_block(outside, weight, length, documents, squares, workers)
         dense = np.hstack([dense, outside])
 
     axes = joint_axes(
@@ -134,14 +137,20 @@ def _choose_pieces(terms: WordCounts) -> tuple[Pieces, Array]:
 
 
 def _scale_block(
-    block: Array, weight: Array, documents: CSRArrays, squares: Array, workers: Workers
+    block: Array,
+    weight: Array,
+    length: float,
+    documents: CSRArrays,
+    squares: Array,
+    workers: Workers,
 ) -> float:
-    """Weight a block's rows in place, times a factor that gives a typical document 1.
+    """Weight a block's rows in place, so that a typical document has this length.
 
-    The documents' squared lengths in the block are added to `squares`.
+    The documents' squared lengths in the block are added to `squares`. Returns the
+    factor that all rows share.
     """
     sizes = norms(multiply(scale(documents, columns=weight), block, workers))
-    factor = 1 / typical(sizes)
+    factor = length / typical(sizes)
     block *= (factor * weight).astype(np.float32)[:, None]
     squares += (factor * sizes) ** 2
     return factor

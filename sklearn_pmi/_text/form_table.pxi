@@ -127,7 +127,8 @@ cdef class Forms:
             while not self.holds(&self.slots[i], form, size) and self.slots[i].head.first:
                 i = (i + 1) & self.mask
             if not self.slots[i].head.first:
-                self.slots[i] = Slot(form[0], codes[q], self.count)
+                self.slots[i].head = form[0]
+                self.slots[i].code, self.slots[i].id = codes[q], self.count
                 for j in range(size):
                     self.arena[self.starts[self.count] + j] = form[j]
                 self.starts[self.count + 1] = self.starts[self.count] + size
