@@ -92,11 +92,12 @@ def print_stages(data: Path) -> None:
     print(
         f"\n{bandwidth / 1e9:.0f} GB/s, {rate / 1e9:.0f} GFLOPS, {table.nnz:,} entries"
     )
-    print_header("Stage", "Seconds", "Bound", "Set by")
+    print_header("Stage", "Share", "Bound, seconds", "Set by")
     for stage, taken in times.items():
         bounds = (
             (traffic[stage] / bandwidth, "memory"),
             (operations[stage] / rate, "arithmetic"),
         )
-        print_row(stage, f"{taken:.2f}", f"{max(bounds)[0]:.2f}", max(bounds)[1])
-    print_row("The rest", f"{total - times.total():.2f}", "", "")
+        bound, cause = max(bounds)
+        print_row(stage, f"{taken / total:.0%}", f"{bound:.2f}", cause)
+    print_row("The rest", f"{1 - times.total() / total:.0%}", "", "")
