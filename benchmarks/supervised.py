@@ -12,6 +12,10 @@ from common import parse_arguments, print_header, print_row, tokenise
 from encoders import ENCODERS
 from tasks import TEXTS, classify, read_split
 
+# Each of fastText's threads initialises a tenth of its table. With fewer than eleven
+# the rest is left unset, and training can stop on a NaN.
+FIXED = {"thread": 11, "dim": 50, "bucket": 500_000, "verbose": 0}
+
 
 def fast_text(data: Path, name: str) -> dict[str, float]:
     """Choose settings on a tenth of the training rows. Only the last fit is timed."""
@@ -27,9 +31,7 @@ def fast_text(data: Path, name: str) -> dict[str, float]:
             for part, rows in [("fit", fit), ("held", held)]:
                 text = "".join(f"__label__{codes[i]} {lines[i]}\n" for i in rows)
                 Path(folder, part).write_text(text, "utf-8")
-            model = fasttext.train_supervised(
-                f"{folder}/fit", thread=2, dim=50, bucket=500_000, verbose=0, **settings
-            )
+            model = fasttext.train_supervised(f"{folder}/fit", **FIXED, **settings)
             return float(model.test(f"{folder}/held")[1])
 
     epochs = [5, 15] if name == "imdb" else [25, 75]
