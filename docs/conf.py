@@ -9,7 +9,9 @@ html_theme = "furo"
 myst_heading_anchors = 3
 default_role = "literal"
 
-autodoc_default_options = {"members": True}
+# scikit-learn generates the `set_*_request` methods, with links into its own manual.
+generated = "set_fit_request, set_partial_fit_request, set_transform_request"
+autodoc_default_options = {"members": True, "exclude-members": generated}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True

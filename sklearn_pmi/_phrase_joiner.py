@@ -22,7 +22,7 @@ from ._text.vocabulary import VocabularyOptions, check_stop_words, columns_of, l
 class PhraseJoiner(Transformer):
     """Join adjacent words that belong together, such as ``new_york``.
 
-    A pair is scored by normalised PMI [1]_,
+    A pair is scored by normalised PMI [B09]_,
     log(P(ab) / (P(a) P(b))) / -log P(ab), which
     is 0 for independent words and 1 for words that only occur together. Pairs are
     joined from left to right. The output is a list of tokens for each document, which
@@ -53,7 +53,7 @@ class PhraseJoiner(Transformer):
 
     References
     ----------
-    .. [1] G. Bouma, "Normalized (pointwise) mutual information in collocation
+    .. [B09] G. Bouma, "Normalized (pointwise) mutual information in collocation
        extraction", Proceedings of GSCL, 2009.
 
     Examples

@@ -141,19 +141,19 @@ class PMISVDEmbedder(PoolingStep):
 
     Notes
     -----
-    PMI between words is from [1]_. Shifting it, smoothing the contexts' distribution
-    and taking a power of the singular values follow [2]_, and "sif" pooling follows
-    [3]_. The solver is block Lanczos [4]_.
+    PMI between words is from [CH90]_. Shifting it, smoothing the contexts' distribution
+    and taking a power of the singular values follow [LGD15]_, and "sif" pooling follows
+    [ALM17]_. The solver is block Lanczos [GU77]_.
 
     References
     ----------
-    .. [1] K. W. Church and P. Hanks, "Word association norms, mutual information, and
-       lexicography", Computational Linguistics 16(1), 1990.
-    .. [2] O. Levy, Y. Goldberg and I. Dagan, "Improving distributional similarity with
-       lessons learned from word embeddings", TACL 3, 2015.
-    .. [3] S. Arora, Y. Liang and T. Ma, "A simple but tough-to-beat baseline for
+    .. [CH90] K. W. Church and P. Hanks, "Word association norms, mutual information,
+       and lexicography", Computational Linguistics 16(1), 1990.
+    .. [LGD15] O. Levy, Y. Goldberg and I. Dagan, "Improving distributional similarity
+       with lessons learned from word embeddings", TACL 3, 2015.
+    .. [ALM17] S. Arora, Y. Liang and T. Ma, "A simple but tough-to-beat baseline for
        sentence embeddings", ICLR, 2017.
-    .. [4] G. H. Golub and R. Underwood, "The block Lanczos method for computing
+    .. [GU77] G. H. Golub and R. Underwood, "The block Lanczos method for computing
        eigenvalues", Mathematical Software III, 1977.
 
     Examples

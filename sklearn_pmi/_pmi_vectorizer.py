@@ -67,8 +67,10 @@ class PMIVectorizer(OneStep):
 
     References
     ----------
-    .. [1] N. Halko, P. G. Martinsson and J. A. Tropp, "Finding structure with
-       randomness", SIAM Review 53(2), 2011. The subspace iteration that finds the axes.
+    The axes are found by the subspace iteration of [HMT11]_.
+
+    .. [HMT11] N. Halko, P. G. Martinsson and J. A. Tropp, "Finding structure with
+       randomness", SIAM Review 53(2), 2011.
 
     Examples
     --------

@@ -93,7 +93,9 @@ class TargetPMIVectorizer(OneStep):
 
     References
     ----------
-    .. [1] C.-J. Hsieh, K.-W. Chang, C.-J. Lin, S. S. Keerthi and S. Sundararajan, "A
+    The linear models are solved by the method of [H08]_.
+
+    .. [H08] C.-J. Hsieh, K.-W. Chang, C.-J. Lin, S. S. Keerthi and S. Sundararajan, "A
        dual coordinate descent method for large-scale linear SVM", ICML, 2008.
 
     Examples
