@@ -187,6 +187,20 @@ def test_a_function_is_asked_once_and_only_for_new_words(small_pieces):
     assert (rows @ found[0]).argmax() == 5
 
 
+def test_outside_vectors_lose_only_a_mean_that_the_words_share():
+    words = ["physician", "lawyer", "teacher", "car", "doc", "atty", "tutor", "auto"]
+    vectors = np.diag([7.0, 19, 17, 13, 0])[:4]
+    vectors = np.vstack([vectors, 0.2 * vectors])
+    # A few long vectors have a mean of their own, which must not swamp a short one.
+    model = PMIVectorizer(vectors=dict(zip(words, vectors, strict=True)))
+    rows = model.fit_transform(words[:4])
+    assert (model.transform(words[4:]) @ rows.T).argmax(axis=1).tolist() == [0, 1, 2, 3]
+    vectors[:, 4] = 300
+    model = PMIVectorizer(vectors=dict(zip(words, vectors, strict=True)))
+    rows = model.fit_transform(words[:4])
+    assert np.triu(rows @ rows.T, 1).max() < 0.1
+
+
 @pytest.mark.parametrize(
     ("function", "message"),
     [

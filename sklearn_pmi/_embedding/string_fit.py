@@ -32,8 +32,9 @@ _CENTRING = (0.0, 0.8, 0.8)  # the share that is removed of what all documents h
 _UNSEEN = (0.4, 0.55, 0.5)  # an unseen word's predicted length, beside a rare word's
 
 # With outside vectors, the weights of ours and of those follow the corpus's tokens.
-_SIZES = (200_000, 600_000)
-_OWN, _OUTSIDE = (0.6, 1.0), (0.6, 0.3)
+_SIZES = (0, 12_000, 200_000, 600_000)
+_OWN = (0.6, 0.6, 0.6, 1.0)
+_OUTSIDE = (1.4, 0.6, 0.6, 0.3)
 
 _PUNCTUATION = 0.5  # the weight of an ASCII mark, beside a word
 _EXACT = 1.6  # the sketch's weight at exact_weight=1, beside TF-IDF
@@ -157,9 +158,17 @@ def _scale_block(
 
 
 def _centre(vectors: Array, shares: Array) -> tuple[Array, Array]:
-    """Give the mean that documents share, and the vectors less it. Zeros stay zero."""
+    """Give the mean that documents share, and the vectors less it. Zeros stay zero.
+
+    Even unrelated vectors have a mean, which is long if they are few. Only the products
+    of different words tell of something shared, so the mean is shrunk to their level.
+    """
     shares = shares * vectors.any(axis=1)
-    mean = (shares @ vectors / (shares.sum() or 1)).astype(np.float32)
+    shares = shares / (shares.sum() or 1)
+    mean, alone = shares @ vectors, shares**2
+    shared = mean @ mean - alone @ norms(vectors) ** 2
+    most = (1 - alone.sum()) * (mean @ mean)  # if all the vectors were the same
+    mean = (mean * (shared / most if min(shared, most) > 0 else 0)).astype(np.float32)
     return mean, (vectors - mean) * (shares > 0)[:, None]
 
 
