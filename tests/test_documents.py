@@ -214,3 +214,13 @@ def test_what_is_probably_not_meant_as_tokens_warns(X, message):
     with pytest.warns(UserWarning, match=message):
         CooccurrenceVectorizer().fit(X)
     CooccurrenceVectorizer().fit([["whole milk"], ["whole milk", "brown bread"]])
+
+
+def test_a_document_past_the_limit_is_refused(monkeypatch):
+    with pytest.raises(ValueError, match="more than 268,435,456 characters"):
+        count([range(2**40)])
+    monkeypatch.setattr("sklearn_pmi._text.documents.MAX_DOCUMENT_SIZE", 5)
+    assert count(["ab cd"])[0] == count([["ab", "cd"]])[0]
+    for X in (["a", "ab cde"], [["abc", "def"]], np.array(["ab cde"])):
+        with pytest.raises(ValueError, match="Split it"):
+            count(X)

@@ -5,11 +5,14 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from numbers import Number
+from operator import length_hint
 from typing import Any, TypeAlias
 
 import numpy as np
 
 Document: TypeAlias = str | list[str]
+
+MAX_DOCUMENT_SIZE = 2**28  # characters: about 80 times War and Peace
 
 _SCALARS = (Number, np.bool_, np.datetime64, datetime.date, datetime.time)
 
@@ -17,6 +20,7 @@ _SCALARS = (Number, np.bool_, np.datetime64, datetime.date, datetime.time)
 def as_document(cell: Any) -> Document:
     """Give a cell as a text or a token list; a missing value is an empty text."""
     if type(cell) is str:
+        check_size(len(cell))
         return cell
     if hasattr(cell, "as_py"):  # an Arrow scalar
         return as_document(cell.as_py())
@@ -26,8 +30,19 @@ def as_document(cell: Any) -> Document:
             "cells of its text column: (t for chunk in X for t in chunk['text'])."
         )
     if is_sequence(cell):
-        return as_tokens(cell)
-    return as_text(cell)
+        check_size(length_hint(cell))  # before a vast range is spelt out
+        tokens = as_tokens(cell)
+        check_size(sum(map(len, tokens)))
+        return tokens
+    return as_document(as_text(cell))
+
+
+def check_size(n_characters: int) -> None:
+    if n_characters > MAX_DOCUMENT_SIZE:
+        raise ValueError(
+            f"A document has more than {MAX_DOCUMENT_SIZE:,} characters, which is the "
+            "limit. Split it into several, such as its paragraphs."
+        )
 
 
 def as_tokens(items: Iterable[Any]) -> list[str]:
