@@ -4,17 +4,17 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._corpus_counts import CorpusCounts
 from ._counting.sample import choose
 from ._embedding.document_axes import BREADTH, focus
+from ._embedding.factorisation import factorise
 from ._embedding.islands import lookalikes
 from ._embedding.pmi import Weighting, plain_margins
 from ._embedding.pooling import POOLINGS, Pooling, PoolingModel, sublinear, term_weights
 from ._embedding.spelling import add_spelling
-from ._embedding.svd import truncated_svd
 from ._estimator.outputs import TermCounts, row_labels_of
 from ._estimator.pooling_step import PoolingStep
 from ._estimator.validation import read_counts
@@ -343,23 +343,20 @@ class PMISVDEmbedder(PoolingStep):
     ) -> tuple[Array, Array]:
         """Give the singular values, and vectors with BREADTH times the components."""
         k = int(self.n_components)
-        terms, table = evidence.terms, evidence.table
-        context_counts = evidence.context_counts
-        table = table._replace(data=table.data.astype(np.float32, copy=False))
-        factors = truncated_svd(
-            weighting.apply(table, terms.counts, context_counts, workers),
-            len(context_counts),
+        values, wide = factorise(
+            evidence.table,
+            evidence.terms.counts,
+            evidence.context_counts,
             k,
-            check_random_state(self.random_state),
             workers,
+            weighting=weighting,
+            singular_value_power=self.singular_value_power,
+            random_state=self.random_state,
             spare=(BREADTH - 1) * k,
         )
-        if len(factors.values) < k:
-            warnings.warn(_short_rank(k, len(factors.values), evidence), stacklevel=3)
-        relative = factors.values / factors.values.max(initial=0)
-        return factors.values[:k], factors.left(
-            relative**self.singular_value_power, workers
-        )
+        if len(values) < k:
+            warnings.warn(_short_rank(k, len(values), evidence), stacklevel=3)
+        return values[:k], wide
 
     def _derive(
         self, wide: Array, rank: int, evidence: _Evidence, workers: Workers

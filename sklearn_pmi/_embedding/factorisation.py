@@ -1,0 +1,47 @@
+"""Counts to vectors: weight the table, take its SVD, and scale the left vectors."""
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .._linalg.csr import CSRArrays
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from .pmi import Weighting
+from .svd import truncated_svd
+
+# The embedder's defaults.
+_WEIGHTING = Weighting("soft", 1, 0.9, 5e-5, 0.25)
+_SINGULAR_VALUE_POWER = 0.25
+
+
+def factorise(
+    table: CSRArrays,
+    term_counts: Array,
+    context_counts: Array,
+    k: int,
+    workers: Workers,
+    *,
+    weighting: Weighting = _WEIGHTING,
+    singular_value_power: float = _SINGULAR_VALUE_POWER,
+    random_state: int | np.random.RandomState | None = 0,
+    spare: int = 0,
+    rough_from: Array | None = None,
+) -> tuple[Array, Array]:
+    """Give the singular values of a weighted table of counts, and a row for each term.
+
+    The rows are those of U, times a power of the values as shares of the largest. There
+    are k components and up to `spare` more, or as many as the rank, which may be 0. See
+    `truncated_svd` for `spare` and `rough_from`. Call with BLAS held to one thread.
+    """
+    table = table._replace(data=table.data.astype(np.float32, copy=False))
+    factors = truncated_svd(
+        weighting.apply(table, term_counts, context_counts, workers),
+        len(context_counts),
+        k,
+        check_random_state(random_state),
+        workers,
+        spare,
+        rough_from,
+    )
+    relative = factors.values / factors.values.max(initial=0)
+    return factors.values, factors.left(relative**singular_value_power, workers)
