@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
@@ -22,6 +21,7 @@ from ._estimator.base import Transformer
 from ._estimator.drop_counts import is_dropping
 from ._estimator.outputs import TermCounts, row_labels_of
 from ._linalg.csr import CSRArrays, stack
+from ._runtime.caching import cached_property
 from ._runtime.checks import UnavailableError, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import sklearn_pmi
 from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder, TargetPMIVectorizer
 from sklearn_pmi._runtime import blas
+from sklearn_pmi._runtime.caching import cached_property
 from sklearn_pmi._runtime.threads import Workers
 
 
@@ -73,6 +74,29 @@ def test_work_within_a_piece_starts_no_further_threads():
         return inner == {threading.get_ident()} != {threading.main_thread().ident}
 
     assert all(Workers(2).map(piece, range(4)))
+
+
+def test_the_calls_of_a_fit_share_their_threads():
+    workers, threads = Workers(2), set()
+    with workers.serial_blas():
+        for _ in range(5):
+            threads.update(workers.map(lambda _: threading.current_thread(), range(4)))
+    assert len(threads) <= 2
+    assert not any(thread.is_alive() for thread in threads)
+
+
+def test_a_cached_property_makes_no_thread_wait_for_another():
+    both_inside = threading.Barrier(2, timeout=10)
+
+    class Holder:
+        @cached_property
+        def value(self):
+            return [both_inside.wait()]
+
+    holder = Holder()
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: holder.value, range(2))
+    assert first is second is holder.value
 
 
 def test_an_interrupt_cancels_the_pieces_that_wait():

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from .._linalg.csr import CSRArrays, row_sums
 from .._linalg.dense import descending_eigh, lengths, unit_rows
 from .._linalg.product import multiply
+from .._runtime.caching import cached_property
 from .._runtime.checks import UnavailableError
 from .._runtime.threads import Workers, bands
 from .._runtime.types import Array, fields_of

@@ -2,15 +2,16 @@
 
 Work is cut into pieces by the data alone, and results are combined in order, so the
 number of threads never changes a bit of the outcome. Pieces are short, so Ctrl-C is
-heard, and no thread outlives its call, so forking is safe.
+heard, and no thread outlives its call or its fit, so forking is safe.
 """
 
 import functools
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from typing import TypeVar
@@ -19,12 +20,22 @@ import joblib
 import numpy as np
 
 from .blas import allowed_threads, limit_this_thread, serial_blas
+from .caching import cached_property
 from .types import Array
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-_THIS_THREAD = threading.local()
+
+class _ThreadState(threading.local):
+    def __init__(self) -> None:
+        self.is_worker = False
+        self.pools: dict[int, ThreadPoolExecutor] = {}  # by their number of threads
+
+
+_THIS_THREAD = _ThreadState()
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=lambda: _THIS_THREAD.pools.clear())
 
 
 @dataclass(frozen=True)
@@ -34,7 +45,7 @@ class Workers:
     n_jobs: int | None = None
     verbose: bool = False
 
-    @functools.cached_property
+    @cached_property
     def n_threads(self) -> int:
         if self.n_jobs is None:
             return min(_n_cores(), allowed_threads() or _n_cores())
@@ -77,28 +88,44 @@ class Workers:
     ) -> Iterator[Result]:
         first = list(islice(pieces, 2))
         # Within a piece, the other threads are busy with pieces of their own.
-        is_nested = hasattr(_THIS_THREAD, "is_worker")
-        serial = len(first) < 2 or is_nested or self.n_threads == 1
+        serial = len(first) < 2 or _THIS_THREAD.is_worker or self.n_threads == 1
         pieces = chain(first, pieces)
         if serial:
             yield from map(function, pieces)
             return
         running: deque[Future[Result]] = deque()
-        pool = ThreadPoolExecutor(self.n_threads, initializer=_start_worker)
-        try:
-            for piece in pieces:
-                running.append(pool.submit(function, piece))
-                if len(running) > 2 * self.n_threads:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        with self._pool() as pool:
+            try:
+                for piece in pieces:
+                    running.append(pool.submit(function, piece))
+                    if len(running) > 2 * self.n_threads:
+                        yield running[0].result()
+                        running.popleft()
+                while running:
+                    yield running[0].result()
+                    running.popleft()
+            finally:
+                wait([future for future in running if not future.cancel()])
 
-    def serial_blas(self) -> AbstractContextManager[None]:
-        """Hold BLAS to one thread, so that these workers can take its place."""
-        _ = self.n_threads  # settled while BLAS still has its own limit
-        return serial_blas()
+    @contextmanager
+    def serial_blas(self) -> Iterator[None]:
+        """Hold BLAS to one thread, so that these workers can take its place.
+
+        All the calls within the block share their threads, which end with it.
+        """
+        # The number of threads is settled first, while BLAS still has its own limit.
+        with self._pool() as pool, serial_blas():
+            outer = _THIS_THREAD.pools
+            _THIS_THREAD.pools = {self.n_threads: pool}
+            try:
+                yield
+            finally:
+                _THIS_THREAD.pools = outer
+
+    def _pool(self) -> AbstractContextManager[ThreadPoolExecutor]:
+        if shared := _THIS_THREAD.pools.get(self.n_threads):
+            return nullcontext(shared)
+        return ThreadPoolExecutor(self.n_threads, initializer=_start_worker)
 
 
 def _start_worker() -> None:
