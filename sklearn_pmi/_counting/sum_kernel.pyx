@@ -239,6 +239,18 @@ def place_terms(
                 cursors[term] += 1
 
 
+def copy_runs(
+    const int32_t[::1] tokens, const int64_t[::1] starts, const int64_t[::1] steps,
+    const int64_t[::1] sizes, const int64_t[::1] places, int32_t[::1] out,
+):
+    """Copy sizes[i] of tokens[starts[i]::steps[i]] to out[places[i]:], for each i."""
+    cdef Py_ssize_t i, j
+    with nogil:
+        for i in range(starts.shape[0]):
+            for j in range(sizes[i]):
+                out[places[i] + j] = tokens[starts[i] + j * steps[i]]
+
+
 def count_repeats(const int32_t[::1] tokens, int32_t width):
     """Give each document's counts as CSR arrays, with columns in order of appearance.
 

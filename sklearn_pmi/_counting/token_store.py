@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from .._linalg.csr import offsets
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text import numbering_kernel as kernel
 from .._text import tokenize_kernel
 from .._text.tokenize import END, Chunk, Forms, warn_if_unspaced
 from .._text.vocabulary import WordCounts
+from . import sum_kernel
 from .document_counts import count_documents
 from .sample import Sample, choose
 
@@ -22,6 +24,7 @@ from .sample import Sample, choose
 BLOCK_SIZE = 2**25
 _MOST_CANDIDATES = 2**17  # for the sample, before those that have lost are let go
 _LONGEST_SAMPLED = 10_000  # tokens of one document that the sample takes
+_STRETCH = 2**20  # tokens that are read at once for the sample
 _LONGEST = 2 * 10**9  # tokens of a document: positions within a block have 32 bits
 
 
@@ -92,15 +95,21 @@ class TokenStore:
 
     def sample(self, numbers: Array, n_terms: int, workers: Workers) -> Sample:
         keys, lengths, starts = self._choose().T
-        data = bytearray(np.int32(END).tobytes())
-        for start, length in zip(starts.tolist(), lengths.tolist(), strict=True):
-            self._ids.seek(4 * start)
-            ids = self._ids.read(4 * (length + 1))
-            if length > _LONGEST_SAMPLED:  # evenly spaced tokens, back from its END
-                step = -(-length // _LONGEST_SAMPLED)
-                ids = np.frombuffer(ids, np.int32)[length % step :: step].tobytes()
-            data += ids
-        tokens = np.frombuffer(data, np.int32)
+        # Of a long document, evenly spaced tokens back from its END.
+        steps = -(-lengths // _LONGEST_SAMPLED)
+        sizes = lengths // steps + 1
+        places = offsets(sizes) + 1
+        tokens = np.full(places[-1], END, np.int32)
+        order = np.argsort(starts)
+        # One read serves all the documents that start in a stretch of the file.
+        stretches = np.flatnonzero(np.diff(starts[order] // _STRETCH)) + 1
+        for some in filter(len, np.split(order, stretches)):
+            first, last = starts[some[0]], starts[some[-1]] + lengths[some[-1]]
+            ids = self._read(int(first), int(last - first) + 1)
+            sources = starts[some] - first + lengths[some] % steps[some]
+            sum_kernel.copy_runs(
+                ids, sources, steps[some], sizes[some], places[some], tokens
+            )
         kernel.renumber(tokens, numbers, tokens)
         return Sample(keys, lengths, count_documents(tokens, n_terms, workers))
 
