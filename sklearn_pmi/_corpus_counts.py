@@ -3,12 +3,12 @@
 import copy
 import hashlib
 import json
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from ._counting.association import MEASURES
 from ._counting.sample import Sample
 from ._counting.token_store import TokenStore
 from ._counting.totals import Totals, combine
@@ -17,7 +17,8 @@ from ._embedding.pmi import Weighting, plain_margins
 from ._estimator.drop_counts import is_dropping
 from ._io.archive import load_archive, save_archive
 from ._linalg.csr import CSRArrays, read_only
-from ._runtime.checks import check_integer, check_real
+from ._runtime.caching import cached_property
+from ._runtime.checks import check_choice, check_integer, check_real
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
 from ._text.rules import RULES
@@ -90,12 +91,18 @@ class CorpusCounts:
         return copy.copy(self._matrix)  # shares the arrays, not the attributes
 
     def top_pairs(
-        self, n: int = 10, min_count: float | str = "auto"
+        self,
+        n: int = 10,
+        min_count: float | str = "auto",
+        *,
+        term: str | None = None,
+        measure: str = "pmi",
     ) -> list[tuple[str, str, float]]:
-        """List the pairs of different terms with the highest PMI, each pair once.
+        """List the pairs of different terms that go together most, each pair once.
 
-        The probabilities are those of :attr:`cooccurrence`, so the PMI of a pair moves
-        a little with the terms and contexts that were kept.
+        A term's frequency is the sum of its row or column of :attr:`cooccurrence`, so
+        a score moves a little with the terms and contexts that were kept. Two terms of
+        which neither is a context were not counted as a pair.
 
         Parameters
         ----------
@@ -105,28 +112,50 @@ class CorpusCounts:
             Leave out pairs whose entry in :attr:`cooccurrence` is below this, since
             PMI is highest for accidents. "auto" is the vectorizer's rule: 1 on a toy
             corpus, rising to 5.
+        term : str or None, default=None
+            List only the pairs of this term: its collocates.
+        measure : {"pmi", "log_likelihood", "log_dice"}, default="pmi"
+            - "pmi" is the natural logarithm of observed over expected. It favours rare
+              pairs.
+            - "log_likelihood" is Dunning's G², which favours well-attested pairs. It
+              is negative for a pair that is rarer than chance.
+            - "log_dice" is 14 plus the binary logarithm of Dice's coefficient. It does
+              not depend on the size of the corpus.
 
         Returns
         -------
         list of (str, str, float)
-            The more frequent term, the other, and their PMI; highest first.
+            Two terms and their score, highest first. `term`, or else the more frequent
+            of the two, comes first.
         """
         check_integer("n", n, 0)
         check_real("min_count", min_count, "auto")
+        check_choice("measure", measure, MEASURES)
         if min_count == "auto":
             min_count = auto_min_count(int(self.term_counts.sum()))
-        table, pmi = self._pairs, self._pmi().data
-        entries = np.flatnonzero(table.data >= float(min_count))
+        table, terms = self._pairs, self.terms
+        wanted = table.data >= float(min_count)
+        if term is not None:
+            number = self._number_of(term)
+            of_term = table.indices == number
+            of_term[table.indptr[number] : table.indptr[number + 1]] = True
+            wanted &= of_term
+        entries = np.flatnonzero(wanted)
         rows = np.searchsorted(table.indptr, entries, side="right") - 1
         # The later term's row holds the pair even if that term is not a context.
         once = table.indices[entries] < rows
         entries, rows = entries[once], rows[once]
-        best = np.argsort(-pmi[entries], kind="stable")[:n]
-        terms = self.terms
-        return [
-            (terms[table.indices[entry]], terms[row], float(pmi[entry]))
-            for entry, row in zip(entries[best], rows[best], strict=True)
-        ]
+        columns = table.indices[entries]
+        row_sums, column_sums = self._margins
+        scores = MEASURES[measure](
+            table.data[entries].astype(float),
+            row_sums[rows],
+            column_sums[columns],
+            row_sums.sum(),
+        )
+        best = np.argsort(-scores, kind="stable")[:n]
+        pairs = [(terms[columns[i]], terms[rows[i]], float(scores[i])) for i in best]
+        return [(b, a, score) if b == term else (a, b, score) for a, b, score in pairs]
 
     def save(self, path: FilePath) -> None:
         """Write an ``.npz`` file. A failure leaves an earlier file at `path` whole."""
@@ -218,9 +247,21 @@ class CorpusCounts:
 
     def _pmi(self) -> CSRArrays:
         """Give the textbook PMI of every stored pair."""
-        table, workers = self._pairs, Workers()
-        margins = plain_margins(table, self._selection.n_contexts, workers)
-        return Weighting().apply(table, *margins, workers)
+        return Weighting().apply(self._pairs, *self._margins, Workers())
+
+    def _number_of(self, term: str) -> int:
+        if not isinstance(term, str):
+            raise TypeError(f"term must be a string or None; got {term!r}.")
+        if term not in self._columns:
+            raise KeyError(
+                f"{term!r} is not one of the terms. Give it as the tokeniser spells "
+                "it, which by default is in lower case; or it may be below min_count."
+            )
+        return self._columns[term]
+
+    @cached_property
+    def _margins(self) -> tuple[Array, Array]:
+        return plain_margins(self._pairs, self._selection.n_contexts, Workers())
 
     @cached_property
     def _columns(self) -> dict[str, int]:

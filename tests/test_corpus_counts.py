@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 import reference
 from checks import assert_same_counts, uncut
+from scipy.stats import chi2_contingency
 
 from sklearn_pmi import CooccurrenceVectorizer, CorpusCounts
+from sklearn_pmi._counting.association import log_likelihood
 
 
 def test_top_pairs_equal_naive_code():
@@ -20,6 +22,73 @@ def test_top_pairs_equal_naive_code():
     assert {(a, b): value for a, b, value in found} == expected
     assert found == sorted(found, key=lambda pair: -pair[2])
     assert counts.top_pairs(4, min_count=3) == found[:4]
+
+
+@pytest.mark.parametrize("max_contexts", [None, 12])
+@pytest.mark.parametrize("measure", ["pmi", "log_likelihood", "log_dice"])
+def test_the_measures_equal_those_of_nltk(measure, max_contexts):
+    nltk = pytest.importorskip("nltk.metrics").BigramAssocMeasures
+    vectorizer = CooccurrenceVectorizer(window=2, max_contexts=max_contexts)
+    counts = vectorizer.fit(reference.random_corpus(2)).counts_
+    table = counts.cooccurrence.toarray().astype(float)
+    found = counts.top_pairs(10_000, 0, measure=measure)
+    assert len(found) == np.count_nonzero(np.tril(table, -1))
+    assert found == sorted(found, key=lambda pair: -pair[2])
+    for a, b, score in found:
+        i, j = vectorizer.vocabulary_[b], vectorizer.vocabulary_[a]
+        cells = table[i, j], (table[i].sum(), table[:, j].sum()), table.sum()
+        expected = {
+            "pmi": nltk.pmi(*cells) * np.log(2),
+            "log_likelihood": nltk.likelihood_ratio(*cells) * np.sign(nltk.pmi(*cells)),
+            "log_dice": 14 + np.log2(nltk.dice(*cells)),
+        }
+        assert score == pytest.approx(expected[measure], abs=1e-8)
+
+
+@pytest.mark.parametrize("cells", [(10, 30, 40, 100), (0, 30, 40, 100), (5, 5, 5, 9)])
+def test_the_log_likelihood_is_scipys_g_test_with_a_sign(cells):
+    both, first, second, total = cells
+    table = [[both, first - both], [second - both, total - first - second + both]]
+    g, _, _, expected = chi2_contingency(table, False, "log-likelihood")
+    sign = np.sign(both - expected[0, 0])
+    assert log_likelihood(*cells) == pytest.approx(sign * g)
+    large = np.array(cells, np.int64)[:, None] * 10**10
+    assert log_likelihood(*large) == pytest.approx(sign * g * 1e10)
+
+
+def test_a_thing_that_is_everywhere_or_nowhere_has_no_log_likelihood():
+    assert log_likelihood(3, 10, 3, 10) == log_likelihood(0, 0, 3, 10) == 0
+
+
+@pytest.mark.parametrize("rank", [0, 5, 20])
+def test_the_collocates_of_a_term_are_its_pairs_with_it_first(rank):
+    vectorizer = CooccurrenceVectorizer(window=2, max_contexts=12)
+    counts = vectorizer.fit(reference.random_corpus(2)).counts_
+    term = counts.terms[rank]
+    expected = [
+        (term, b if a == term else a, score)
+        for a, b, score in counts.top_pairs(10_000, measure="log_dice")
+        if term in (a, b)
+    ]
+    assert len(expected) > 2
+    assert counts.top_pairs(10_000, term=term, measure="log_dice") == expected
+
+
+def test_an_unknown_term_or_measure_is_named():
+    counts = uncut(["The cat"])
+    with pytest.raises(KeyError, match=r"'The' .* lower case"):
+        counts.top_pairs(term="The")
+    with pytest.raises(ValueError, match="'log_dice'; got 'dice'"):
+        counts.top_pairs(measure="dice")
+
+
+def test_the_sample_holds_the_same_documents_however_it_is_read(monkeypatch):
+    documents = reference.random_corpus(3)
+    monkeypatch.setattr("sklearn_pmi._counting.token_store._STRETCH", 50)
+    counts = uncut(documents)
+    rows = counts._documents.terms.to_scipy(len(counts.terms)).toarray()
+    expected = {tuple(map(d.count, counts.terms)) for d in documents if d}
+    assert set(map(tuple, rows)) == expected
 
 
 def test_counting_once_and_adding_later_equals_one_fit(texts, tmp_path):
