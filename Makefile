@@ -3,7 +3,10 @@ PYTHON ?= python3
 DATA ?= data
 BIN := .venv/bin
 SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*/*.pyx sklearn_pmi/*/*.pxi sklearn_pmi/*/*.h)
-OLDEST := numpy==1.24.1 scipy==1.12.0 scikit-learn==1.7.2
+# Every run-time dependency, pinned to its lower bound.
+OLDEST := $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
+# On the tests' small tables, processes pay and BLAS threads do not.
+in-parallel = OMP_NUM_THREADS=1 $(1)/pytest --numprocesses=logical --maxprocesses=4 --dist=worksteal
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: demo test docs bench check-dist sanitize fuzz clean
@@ -16,7 +19,7 @@ test: .venv/with-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 $(BIN)/pytest  # on the tests' small tables, more only slow BLAS
+	$(call in-parallel,$(BIN))
 
 docs: .venv/with-docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/html
@@ -25,11 +28,11 @@ bench: .venv/with-bench
 	$(BIN)/python benchmarks/speed.py $(DATA)
 	$(BIN)/python benchmarks/costs.py $(DATA)
 
-# With skops, MLflow, skrub, model2vec and sentence-transformers, which are large.
+# With skops, MLflow, skrub, SHAP, model2vec and sentence-transformers, which are large.
 test-peers:
 	test -d build/peers || $(PYTHON) -m venv build/peers
 	build/peers/bin/pip install --quiet ".[peers]"
-	build/peers/bin/pytest tests/peers/test_peers.py
+	build/peers/bin/pytest tests/peers
 
 check-dist:
 	PYTHON=$(PYTHON) sh tests/check_dist.sh
@@ -57,7 +60,7 @@ test-oldest: PINS := $(OLDEST)
 test-oldest test-newest:
 	$(PYTHON) -m venv --clear build/$@
 	build/$@/bin/pip install --quiet ".[test]" $(PINS)
-	build/$@/bin/pytest tests docs README.md
+	$(call in-parallel,build/$@/bin) tests docs README.md
 
 # The tests of threads on conda-forge's MKL and OpenMP OpenBLAS. Needs micromamba.
 test-blas: test-blas-mkl test-blas-openmp
