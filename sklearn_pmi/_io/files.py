@@ -13,6 +13,7 @@ import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -25,7 +26,8 @@ _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
     ".xz": partial(lzma.open, format=lzma.FORMAT_XZ),
 }
-
+_HIDDEN = ".tmp"
+_drafts: ContextVar[dict[Path, Path]] = ContextVar("drafts")  # each with its target
 
 _UTF_16 = "--encoding utf-16-le, as Windows writes it, or else utf-16-be"
 
@@ -99,12 +101,11 @@ def check_writable(path: FilePath) -> None:
         raise FileNotFoundError(
             f"Cannot write {path}: there is no folder {target.parent}. Make it first."
         )
-    probe = _draft_of(target)
-    try:
-        probe.touch()
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    probe.unlink()
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(f"{path} is read-only; choose another name.")
+    with _naming(path):
+        (probe := _hidden_beside(target)).touch()
+        probe.unlink()
 
 
 @contextmanager
@@ -112,9 +113,12 @@ def writing(path: FilePath) -> Iterator[IO[bytes]]:
     """Write to a draft that takes the place of `path` only once it is whole."""
     check_writable(path)
     target = Path(os.path.realpath(path))
-    draft = _draft_of(target)
-    try:
+    with all_or_nothing(), _naming(path):
+        draft = _hidden_beside(target)
+        _drafts.get()[draft] = target
         with open(draft, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
             if is_compressed(path):
                 with _COMPRESSORS[Path(path).suffix.lower()](file, "wb") as content:
                     yield content
@@ -122,12 +126,61 @@ def writing(path: FilePath) -> Iterator[IO[bytes]]:
                 yield file
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[None]:
+    """Hold back each `writing` in the block, and replace all the files or none.
+
+    An error in writing one of them must leave the block, and not be caught within it.
+    """
+    if _drafts.get(None) is not None:  # the outermost block does the replacing
+        yield
+        return
+    drafts: dict[Path, Path] = {}
+    token = _drafts.set(drafts)
+    try:
+        yield
+        _replace(drafts)
     finally:
-        draft.unlink(missing_ok=True)
+        _drafts.reset(token)
+        for draft in drafts:
+            draft.unlink(missing_ok=True)
 
 
-def _draft_of(target: Path) -> Path:
-    return target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:12]}.tmp")
+def _replace(drafts: dict[Path, Path]) -> None:
+    # One rename is atomic. Of several files, the old ones first step aside, so that
+    # they can come back, and so that not even a kill leaves old beside new.
+    several = drafts.values() if len(drafts) > 1 else ()
+    aside = {target: _hidden_beside(target) for target in several}
+    try:
+        for target in filter(Path.exists, aside):
+            with _naming(target):
+                os.replace(target, aside[target])
+        for draft, target in drafts.items():
+            with _naming(target):
+                os.replace(draft, target)
+    except BaseException:
+        for draft, target in drafts.items():
+            if aside and aside[target].exists():
+                os.replace(aside[target], target)
+            elif aside and not draft.exists():
+                target.unlink()
+        raise
+    for old in aside.values():
+        old.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: FilePath) -> Iterator[None]:
+    """Put the user's name for a file in an error that has none, or has a draft's."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and str(error.filename or _HIDDEN).endswith(_HIDDEN):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+        raise
+
+
+def _hidden_beside(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:12]}{_HIDDEN}")

@@ -13,7 +13,7 @@ import numpy as np
 from .._runtime.checks import check_choice
 from .._runtime.types import Array, FilePath
 from .._text.escape import printable
-from .files import is_compressed, reading, suffix_of, writing
+from .files import all_or_nothing, is_compressed, reading, suffix_of, writing
 
 FORMATS = ("npz", "word2vec", "word2vec-binary", "glove", "projector")
 DECODING_ERRORS = ("strict", "replace", "ignore", "backslashreplace")
@@ -87,10 +87,11 @@ def _write_projector(path: FilePath, words: Sequence[str], vectors: Array) -> No
     _encode_keys(words, "\t")  # which refuses what would break a line
     # The Projector skips a line that looks blank, and later labels would move up.
     keys = [printable(word).encode() for word in words]
-    with writing(labels_path(path)) as metadata, writing(path) as file:
-        metadata.writelines(key + b"\n" for key in keys)  # one column, so no header
-        metadata.flush()
-        file.writelines(row + b"\n" for row in _as_text(vectors, b"\t"))
+    with all_or_nothing():
+        with writing(labels_path(path)) as file:
+            file.writelines(key + b"\n" for key in keys)  # one column, so no header
+        with writing(path) as file:
+            file.writelines(row + b"\n" for row in _as_text(vectors, b"\t"))
 
 
 def _as_text(vectors: Array, separator: bytes) -> Iterator[bytes]:
