@@ -1,16 +1,23 @@
-"""Read scikit-learn's linear models and ColumnTransformers, for explanations."""
+"""Read one decision of a scikit-learn model as a weight for each feature."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 
+from .._features import flatten
 from .._runtime.types import Array
 
-_NOT_LINEAR = (
-    "{} is not a linear model with a weight for each feature, so its decision is no "
-    "sum of shares. Use one such as LogisticRegression, LinearSVC or Ridge."
-)
+
+class LinearForm(NamedTuple):
+    """A decision is ``transform(steps, X) @ weights + intercept``."""
+
+    label: Any
+    steps: list[Any]  # those inside a model that holds a pipeline for each output
+    weights: Array | None  # None if the decision is a constant
+    intercept: float
 
 
 def as_dense(values: Any) -> Array:
@@ -21,29 +28,41 @@ def as_flat(values: Any) -> Array:
     return as_dense(values).ravel()
 
 
-def linear_form(model: Any, row: Any, label: Any) -> tuple[Any, Array, float]:
-    """Give the label, and the weights and the intercept of its decision."""
-    # OneVsRestClassifier and MultiOutputRegressor hold a model for each output.
-    members = (
-        [model] if hasattr(model, "coef_") else getattr(model, "estimators_", [model])
-    )
-    classes, refusal = (
-        getattr(model, "classes_", None),
-        _NOT_LINEAR.format(type(model).__name__),
-    )
-    decide = getattr(model, "predict" if classes is None else "decision_function", None)
+def transform(steps: list[Any], X: Any) -> Any:
+    for step in steps:
+        X = step.transform(X)
+    return X
+
+
+def linear_form(model: Any, X: Any, label: Any) -> LinearForm:
+    """Give the decision for a label, or for the one that is predicted for X's row."""
+    *steps, model = flatten(model)
+    X = transform(steps, X)
+    if isinstance(model, OneVsRestClassifier):
+        form = _one_vs_rest(model, X, label)
+    elif isinstance(model, MultiOutputClassifier):
+        form = _several_classifiers(model.estimators_, X, label)
+    elif isinstance(model, MultiOutputRegressor):
+        place, label = _choose_target(len(model.estimators_), label)
+        form = linear_form(model.estimators_[place], X, None)._replace(label=label)
+    else:
+        form = _single(model, X, label)
+    return form._replace(steps=steps + form.steps)
+
+
+def _single(model: Any, row: Any, label: Any) -> LinearForm:
+    classes = getattr(model, "classes_", None)
     by_pairs = (
         hasattr(model, "support_vectors_") and classes is not None and len(classes) > 2
     )
-    if (
-        by_pairs
-        or decide is None
-        or not all(hasattr(member, "coef_") for member in members)
-    ):
-        raise TypeError(refusal)
-    weights = np.vstack([np.atleast_2d(as_dense(member.coef_)) for member in members])
-    intercepts = np.concatenate([as_flat(member.intercept_) for member in members])
-    values, x = as_flat(decide(row)), as_flat(row)
+    if by_pairs or not hasattr(model, "coef_"):
+        raise _not_linear(model)
+    values = as_flat(model.predict(row)) if classes is None else _decide(model, row)
+    weights, intercepts = (
+        np.atleast_2d(as_dense(model.coef_)),
+        as_flat(model.intercept_),
+    )
+    x = as_flat(row)
     # A link function shows as a mismatch.
     if weights.shape != (len(values), len(x)) or not np.allclose(
         weights @ x + intercepts,
@@ -51,55 +70,78 @@ def linear_form(model: Any, row: Any, label: Any) -> tuple[Any, Array, float]:
         rtol=0,
         atol=1e-4 * (np.abs(weights) @ np.abs(x) + np.abs(intercepts)).max(),
     ):
-        raise TypeError(refusal)
+        raise _not_linear(model)
     intercepts = np.broadcast_to(intercepts, len(values))
-    if classes is not None and len(values) == 1:
-        weights, intercepts, values = (
-            np.concatenate([-x, x]) for x in (weights, intercepts, values)
-        )
-    labels = np.asarray(range(len(values)) if classes is None else classes).tolist()
-    if label is None and classes is None:
-        if len(values) > 1:
-            raise ValueError(
-                f"The model has {len(values)} targets; give the number of one as label."
+    if classes is None:
+        place, label = _choose_target(len(values), label)
+    else:
+        if len(values) == 1:
+            weights, intercepts, values = (
+                np.concatenate([-x, x]) for x in (weights, intercepts, values)
             )
-        return None, weights[0], float(intercepts[0])
+        place, label = _choose(classes, values, label)
+    return LinearForm(label, [], weights[place], float(intercepts[place]))
+
+
+def _one_vs_rest(model: Any, X: Any, label: Any) -> LinearForm:
+    members, values = model.estimators_, _decide(model, X)
+    # A label that all rows had, or none, gets a stand-in that gives a constant.
+    learned = [isinstance(member, type(model.estimator)) for member in members]
+    if len(members) == 1 and len(model.classes_) == 2:
+        side, label = _choose(model.classes_, np.append(-values, values), label)
+        place = 0
+    else:
+        place, label = _choose(
+            model.classes_, np.where(learned, values, -np.inf), label
+        )
+        side = 1
+    if not learned[place]:
+        return LinearForm(label, [], None, float(values[place]))
+    return linear_form(members[place], X, side)._replace(label=label)
+
+
+def _several_classifiers(members: list[Any], X: Any, label: Any) -> LinearForm:
+    """The label is the number of an output, or that and one of its classes."""
+    is_tag = [member.classes_.tolist() == [0, 1] for member in members]
+    if label is None and all(is_tag):
+        label = int(np.argmax([_decide(member, X) for member in members]))
+    output, wanted = label if isinstance(label, tuple) else (label, None)
+    place, _ = _choose_target(len(members), output)
+    if wanted is None and is_tag[place]:
+        return linear_form(members[place], X, 1)._replace(label=place)
+    form = linear_form(members[place], X, wanted)
+    return form._replace(label=(place, form.label))
+
+
+def _decide(model: Any, X: Any) -> Array:
+    if not hasattr(model, "decision_function"):
+        raise _not_linear(model)
+    return as_flat(model.decision_function(X))
+
+
+def _choose(classes: Any, values: Array, label: Any) -> tuple[int, Any]:
+    """Give a class's position and the class. None stands for the highest value."""
+    labels = np.asarray(classes).tolist()
     if label is not None and label not in labels:
         raise ValueError(f"label must be one of {labels[:20]}; got {label!r}.")
     place = int(values.argmax()) if label is None else labels.index(label)
-    return labels[place], weights[place], float(intercepts[place])
+    return place, labels[place]
 
 
-def selected_columns(names: Array, selection: Any) -> list[Any]:
-    """List the columns that one entry of a ColumnTransformer takes."""
-    if isinstance(selection, slice):
-        start, stop = selection.start, selection.stop
-        if isinstance(start, str) or isinstance(stop, str):  # which includes its end
-            order = names.tolist()
-            selection = slice(
-                start and order.index(start), stop and order.index(stop) + 1
-            )
-        return list(names[selection])
-    chosen = np.atleast_1d(selection)
-    return list(chosen.tolist() if chosen.dtype.kind in "UO" else names[chosen])
-
-
-def output_owners(step: Any, columns: list[str], n_outputs: int) -> list[str]:
-    """Name the column that each output is from, or all of them if that is unclear."""
-    whole = ", ".join(columns)
-    try:
-        names = step.get_feature_names_out(columns)
-    except (AttributeError, ValueError):  # it does not name its outputs
-        return [whole] * n_outputs
-    longest_first = sorted(columns, key=len, reverse=True)
-    return [
-        next(
-            (
-                c
-                for c in longest_first
-                if f"{name}_".startswith(f"{c}_") or name.endswith(f"_{c}")
-            ),
-            whole,
+def _choose_target(n_targets: int, label: Any) -> tuple[int, Any]:
+    if label is not None:
+        return _choose(range(n_targets), np.zeros(n_targets), label)
+    if n_targets > 1:
+        raise ValueError(
+            f"The model has {n_targets} targets; give the number of one as label."
         )
-        for name in names
-    ]
+    return 0, None
+
+
+def _not_linear(model: Any) -> TypeError:
+    return TypeError(
+        f"{type(model).__name__} is not a linear model with a weight for each feature, "
+        "so its decision is no sum of shares. Use one such as LogisticRegression, "
+        "LinearSVC or Ridge. For trees and other models, docs/explaining.md has a "
+        "recipe with SHAP's text masker."
+    )

@@ -1,0 +1,121 @@
+"""Share a linear model's decision out among words and columns."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimator.linear_form import linear_form
+from .._features import find_features, flatten
+from .._text.documents import as_document, is_sequence
+from ._columns import takes_table
+from ._explanation import Explanation
+from ._shares import Shares, add_up, one_document, share_out
+
+
+def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
+    """Share a linear model's decision out among the words of a text, exactly.
+
+    The shares and the intercept add up to the model's ``decision_function`` for the
+    label (negated for the first of two classes), or to a regressor's prediction. What
+    the pieces of a word add goes to that word, also if the fit never saw it.
+
+    Parameters
+    ----------
+    pipeline : Pipeline
+        Fitted features and then a linear model, nested or flat. The features may be
+        within a ``FeatureUnion``, a ``ColumnTransformer`` or skrub's
+        ``TableVectorizer``, and a ``StandardScaler`` may follow them. The model may be
+        within a ``OneVsRestClassifier``, ``MultiOutputClassifier`` or
+        ``MultiOutputRegressor``.
+    text : str, list of tokens, or table of one row
+        A table if the pipeline takes one. Each column that is not text then has one
+        share, under its name. So has a text column whose features go through another
+        step, such as ``PCA``, before the model.
+    label : object, default=None
+        The class to explain; by default the predicted one. With several labels or
+        targets, it is the number of one, and by default the likeliest label. Where each
+        target has classes of its own, ``(target, class)`` names one of them.
+
+    Returns
+    -------
+    Explanation
+
+    Notes
+    -----
+    After a plain ``fit``, :class:`~sklearn_pmi.TargetPMIVectorizer` gives held-out
+    scores for its training texts. Such a text is explained as a new one would be.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn_pmi import PMIVectorizer
+    >>> from sklearn_pmi.inspection import explain
+    >>> model = make_pipeline(PMIVectorizer(), LogisticRegression())
+    >>> model = model.fit(["a superb film", "a dreary film"], ["good", "bad"])
+    >>> result = explain(model, "What a suberb film")
+    >>> result.label, next(iter(result.contributions))
+    ('good', 'suberb')
+    """
+    steps = flatten(pipeline)
+    if not steps or not hasattr(steps[-1], "predict"):
+        raise _cannot_see_through([pipeline, *steps])
+    check_is_fitted(steps[-1])
+    if len(steps) == 1 and not hasattr(steps[0], "estimators_"):
+        raise _cannot_see_through(steps)
+    X = _one_row(steps, text)
+    label, steps, weights, intercept = linear_form(pipeline, X, label)
+    found = [] if weights is None else share_out(steps, X, weights)
+    if found is None:
+        raise _cannot_see_through(steps)
+    return _gather(label, intercept, found)
+
+
+def _one_row(steps: list[Any], text: Any) -> Any:
+    """Give the text in a container that the first step takes."""
+    if takes_table(steps[0]):
+        if np.ndim(text) != 2 or len(text) != 1:
+            raise ValueError(
+                f"Behind a {type(steps[0]).__name__}, text is a table of one row, such "
+                "as X[:1]."
+            )
+        return text
+    if hasattr(text, "columns") or hasattr(text, "to_list"):
+        if len(text) != 1:
+            raise ValueError(f"text must be one document; got {len(text)} rows.")
+        return text
+    if isinstance(text, np.ndarray) and text.ndim == 2 and len(text) == 1:
+        return [one_document(text)] if find_features(steps)[0] else text
+    while is_sequence(text) and len(text := list(text)) == 1:  # as predict takes it
+        (text,) = text
+    return [as_document(text)]
+
+
+def _gather(label: Any, intercept: float, found: list[Shares]) -> Explanation:
+    texts: dict[Hashable, list[tuple[str, float]]] = {}
+    for shares in found:
+        if shares.passage:
+            texts.setdefault(shares.column, []).extend(shares.by_name.items())
+    words = add_up(item for items in texts.values() for item in items)
+    others = add_up(item for x in found if not x.passage for item in x.by_name.items())
+    apart = [(f"{n} (column)" if n in words else n, x) for n, x in others.items()]
+    return Explanation(
+        label,
+        intercept + sum(shares.constant for shares in found),
+        add_up([*words.items(), *apart]),
+        {column: add_up(items) for column, items in texts.items()},
+        others,
+        [(shares.column, *shares.passage) for shares in found if shares.passage],
+    )
+
+
+def _cannot_see_through(steps: list[Any]) -> TypeError:
+    names = [type(step).__name__ for step in steps] or ["a model alone"]
+    found = next((x for x in reversed(names) if x != "StandardScaler"), names[-1])
+    return TypeError(
+        "explain needs a fitted pipeline of this package's features, alone or beside "
+        f"others, and then a linear model; it cannot see through {found}. For any "
+        "pipeline, docs/explaining.md has a recipe with SHAP's text masker."
+    )
