@@ -1,16 +1,9 @@
 /* Sparse x dense products, compiled for each instruction set and type of index.
  *
- * The including file defines NAME(x), TARGET, INDEX and LANES, the floats in one
- * vector. The sparse matrix A is n_rows of CSR. Dense arrays are row-major float32
- * with no alignment required. Each sum runs in an order set by the entries alone.
+ * The including file defines NAME(x) and INDEX, and simd.h the vectors. The sparse
+ * matrix A is n_rows of CSR. Dense arrays are row-major float32 with no alignment
+ * required. Each sum runs in an order set by the entries alone.
  */
-#if LANES == 1
-typedef float NAME(vector);
-#else
-typedef float NAME(vector)
-    __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
-#endif
-#define VECTOR NAME(vector)
 #define PARTS (STRIP / LANES)
 
 /* Wide tables, which have int32 indices, reach more rows of a dense array than the
@@ -19,45 +12,53 @@ typedef float NAME(vector)
     if (sizeof(INDEX) == 4 && left >= n + AHEAD) \
         prefetch((array) + (int64_t)indices[(p) + AHEAD] * stride)
 
+/* sums += value * row, over `n` vectors. */
+TARGET static inline void NAME(add_row)(VECTOR *sums, int n, float value, const float *row)
+{
+    const VECTOR weight = vector_fill(value);
+    for (int v = 0; v < n; v++)
+        sums[v] = vector_multiply_add(weight, vector_load(row + v * LANES), sums[v]);
+}
+
+#define ADD_FOUR(a, b, c, d) vector_add(vector_add(a, b), vector_add(c, d))
+
 /* sum = one sparse row times STRIP columns of x, whose rows are `stride` apart.
  * Four running sums hide the latency of the additions. */
 TARGET static inline void NAME(gather)(
     int64_t n, int64_t left, const INDEX *indices, const float *values,
-    const float *x, int64_t stride, VECTOR *sum)
+    const float *x, int64_t stride, float *sum)
 {
     VECTOR sums[4][PARTS] = {0};
     int64_t p = 0;
     for (; p + 4 <= n; p += 4) {
-        if (left >= n + FAR) prefetch(values + p + FAR), prefetch(indices + p + FAR);
+        if (left >= n + FAR_AHEAD)
+            prefetch(values + p + FAR_AHEAD), prefetch(indices + p + FAR_AHEAD);
         for (int u = 0; u < 4; u++) {
             SEND_FOR(x, stride, p + u);
-            const VECTOR *row = (const VECTOR *)(x + indices[p + u] * stride);
-            for (int v = 0; v < PARTS; v++) sums[u][v] += values[p + u] * row[v];
+            NAME(add_row)(sums[u], PARTS, values[p + u], x + indices[p + u] * stride);
         }
     }
     for (; p < n; p++) {
         SEND_FOR(x, stride, p);
-        const VECTOR *row = (const VECTOR *)(x + indices[p] * stride);
-        for (int v = 0; v < PARTS; v++) sums[0][v] += values[p] * row[v];
+        NAME(add_row)(sums[0], PARTS, values[p], x + indices[p] * stride);
     }
     for (int v = 0; v < PARTS; v++)
-        sum[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+        vector_store(sum + v * LANES, ADD_FOUR(sums[0][v], sums[1][v], sums[2][v], sums[3][v]));
 }
 
 /* The same for WIDE columns, which are enough running sums as they are. Each entry
  * then reads adjacent cache lines, and the lines of a later entry are sent for. */
 TARGET static inline void NAME(gather_wide)(
     int64_t n, int64_t left, const INDEX *indices, const float *values,
-    const float *x, int64_t stride, VECTOR *sum)
+    const float *x, int64_t stride, float *sum)
 {
     VECTOR sums[WIDE / LANES] = {0};
     for (int64_t p = 0; p < n; p++) {
-        const VECTOR *row = (const VECTOR *)(x + indices[p] * stride);
         const float *later = x + indices[p + 8 < left ? p + 8 : p] * stride;
         for (int line = 0; line < WIDE; line += STRIP) prefetch(later + line);
-        for (int v = 0; v < WIDE / LANES; v++) sums[v] += values[p] * row[v];
+        NAME(add_row)(sums, WIDE / LANES, values[p], x + indices[p] * stride);
     }
-    for (int v = 0; v < WIDE / LANES; v++) sum[v] = sums[v];
+    for (int v = 0; v < WIDE / LANES; v++) vector_store(sum + v * LANES, sums[v]);
 }
 
 /* out[j] += a[j] * sum * scales[j], for each entry j of one sparse row. `scales` may be
@@ -66,17 +67,18 @@ TARGET static inline void NAME(gather_wide)(
 #define ADD(p, column) \
     SEND_FOR(scales ? scales : out, STRIP, p); \
     for (int v = 0; v < PARTS; v++) { \
-        const int64_t at = (int64_t)(column) * PARTS + v; \
-        if (scales) ((VECTOR *)out)[at] += values[p] * held[v] * ((const VECTOR *)scales)[at]; \
-        else ((VECTOR *)out)[at] += values[p] * held[v]; \
+        const int64_t at = (int64_t)(column) * STRIP + v * LANES; \
+        VECTOR a = vector_fill(values[p]), b = held[v]; \
+        if (scales) a = vector_multiply(a, b), b = vector_load(scales + at); \
+        vector_store(out + at, vector_multiply_add(a, b, vector_load(out + at))); \
     }
 
 TARGET static inline void NAME(scatter)(
     int64_t n, int64_t left, const INDEX *indices, const float *values,
-    const VECTOR *sum, const float *scales, float *out)
+    const float *sum, const float *scales, float *out)
 {
     VECTOR held[PARTS];
-    for (int v = 0; v < PARTS; v++) held[v] = sum[v];
+    for (int v = 0; v < PARTS; v++) held[v] = vector_load(sum + v * LANES);
     int64_t p = 0;
     for (; p + BATCH <= n; p += BATCH) {
         int64_t columns[BATCH];
@@ -96,23 +98,28 @@ TARGET static void NAME(gram)(Sparse a, const float *x, float *image, float *out
 {
     for (int64_t start = 0, stop = 0; start < a.n_rows; start = stop) {
         for (; stop < a.n_rows && a.indptr[stop] - a.indptr[start] < TILE; stop++)
-            NAME(gather)(ROW(stop), x, STRIP, (VECTOR *)(image + stop * STRIP));
+            NAME(gather)(ROW(stop), x, STRIP, image + stop * STRIP);
         for (int64_t i = start; i < stop; i++)
-            NAME(scatter)(ROW(i), (const VECTOR *)(image + i * STRIP), NULL, out);
+            NAME(scatter)(ROW(i), image + i * STRIP, NULL, out);
     }
 }
 
-/* One sparse row times a single column of x, summed in the order of `gather`. */
+/* One sparse row times a single column of x, summed and rounded as in `gather`. A
+ * compiler may or may not fuse the operations on scalars, so this too uses vectors. */
 TARGET static inline float NAME(dot)(
     int64_t n, int64_t left, const INDEX *indices, const float *values,
     const float *x, int64_t stride)
 {
-    float sums[4] = {0};
+#define ADD_TERM(sum, p) \
+    sum = vector_multiply_add(vector_fill(values[p]), vector_fill(x[indices[p] * stride]), sum)
+    VECTOR sums[4] = {0};
+    float lanes[LANES];
     int64_t p = 0;
     for (; p + 4 <= n; p += 4)
-        for (int u = 0; u < 4; u++) sums[u] += values[p + u] * x[indices[p + u] * stride];
-    for (; p < n; p++) sums[0] += values[p] * x[indices[p] * stride];
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        for (int u = 0; u < 4; u++) ADD_TERM(sums[u], p + u);
+    for (; p < n; p++) ADD_TERM(sums[0], p);
+    vector_store(lanes, ADD_FOUR(sums[0], sums[1], sums[2], sums[3]));
+    return lanes[0];
 }
 
 /* out = A x, where x and out are `width` columns wide. The last strip overlaps the
@@ -124,10 +131,10 @@ TARGET static void NAME(multiply)(Sparse a, const float *x, int64_t width, float
             out[i * width + column] = NAME(dot)(ROW(i), x + column, width);
         int64_t column = 0;
         for (; column + WIDE <= width; column += WIDE)
-            NAME(gather_wide)(ROW(i), x + column, width, (VECTOR *)(out + i * width + column));
+            NAME(gather_wide)(ROW(i), x + column, width, out + i * width + column);
         for (; width >= STRIP && column < width; column += STRIP) {
             const int64_t first = column + STRIP <= width ? column : width - STRIP;
-            NAME(gather)(ROW(i), x + first, width, (VECTOR *)(out + i * width + first));
+            NAME(gather)(ROW(i), x + first, width, out + i * width + first);
         }
     }
 }
@@ -140,25 +147,24 @@ TARGET static void NAME(descend)(Sparse a, Problem problem)
         const float *target = problem.targets + example * STRIP;
         const float *rate = problem.rates + example * STRIP;
         float *dual = problem.duals + example * STRIP;
-        union { VECTOR parts[PARTS]; float lanes[STRIP]; } score, change;
+        float score[STRIP], change[STRIP];
         int moved = 0;
-        NAME(gather)(ROW(i), problem.weights, STRIP, score.parts);
+        NAME(gather)(ROW(i), problem.weights, STRIP, score);
         for (int j = 0; j < STRIP; j++) {
-            const float gap = target[j] - score.lanes[j] - problem.diagonal * dual[j];
+            const float gap = target[j] - score[j] - problem.diagonal * dual[j];
             float next = dual[j] + rate[j] * gap;
             if (problem.hinge && next * target[j] < 0) next = 0;
-            change.lanes[j] = next - dual[j];
+            change[j] = next - dual[j];
             moved |= next != dual[j];
             dual[j] = next;
         }
-        if (moved) NAME(scatter)(ROW(i), change.parts, problem.scales, problem.weights);
+        if (moved) NAME(scatter)(ROW(i), change, problem.scales, problem.weights);
     }
 }
 
 #undef ADD
+#undef ADD_FOUR
+#undef ADD_TERM
 #undef ROW
 #undef SEND_FOR
-#undef VECTOR
 #undef PARTS
-#undef NAME
-#undef INDEX

@@ -6,6 +6,19 @@
 #define HAVE_BUILTINS 1
 #define prefetch(address) __builtin_prefetch(address)
 #define lowest_bit(word) __builtin_ctzll(word)
+#elif defined(_MSC_VER) && defined(_WIN64) && !defined(SKLEARN_PMI_PLAIN_C)
+#define HAVE_BUILTINS 1
+#include <intrin.h>
+#ifdef _M_ARM64
+#define prefetch(address) ((void)(address))
+#else
+#define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#endif
+static inline int lowest_bit(uint64_t word) {
+    unsigned long bit;
+    _BitScanForward64(&bit, word);
+    return (int)bit;
+}
 #else
 #define HAVE_BUILTINS 0
 #define prefetch(address) ((void)(address))
