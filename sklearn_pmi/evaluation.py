@@ -5,7 +5,6 @@ stands for them all. Items with an unknown word are skipped, so compare two sets
 vectors only where their coverage is alike.
 """
 
-import csv
 import math
 import re
 from collections import Counter
@@ -15,7 +14,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import stats
 
-from ._io.files import numbered_lines
+from ._io.lines import plain_lines
+from ._io.tables import find_name, parse
 from ._linalg.dense import unit_rows
 from ._runtime.checks import check_choice, check_integer
 from ._runtime.threads import spans
@@ -25,8 +25,14 @@ from ._word_vectors import WordVectors
 
 __all__ = ["AnalogyScore", "SimilarityScore", "score_analogies", "score_similarity"]
 
-_RATING = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
-_HEADER = re.compile(r"(word|term|w)[ _]?[1a]", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+# What a header calls the words, their rating, and other figures about the ratings.
+_WORD = re.compile(r"(word|term|concept|w)[ _]?[12ab]$", re.IGNORECASE)
+_RATING = re.compile("score|rating|sim|related|mean|average|avg|human|gold", re.I)
+_SPREAD = re.compile(
+    r"dev|std|varia|error|count|rank|(?<![a-z])(sd|se|var|id|n|num|min|max)(?![a-z])",
+    re.I,
+)
 _fold = Tokenizer().fold
 
 
@@ -69,6 +75,7 @@ def score_similarity(
     vectors: WordVectors,
     path: FilePath,
     *,
+    column: str | int | None = None,
     max_words: int | None = None,
     encoding: str = "utf-8",
 ) -> SimilarityScore:
@@ -79,8 +86,11 @@ def score_similarity(
     vectors : WordVectors
     path : str or path
         Lines of word, word and rating, separated by tabs, semicolons, commas or
-        spaces. Of several numbers, the rating is the first after the words. Titles, a
-        header and lines that start with ``#`` are skipped.
+        spaces. Titles and lines that start with ``#`` are skipped.
+    column : str, int or None, default=None
+        The column of the ratings, by its name or its number from 1. Of several columns
+        of numbers, None takes the one that the header calls a score, mean or the like.
+        With no header, it takes the first after the words.
     max_words : int or None, default=None
         Treat all but the first so many words as unknown.
     encoding : str, default="utf-8"
@@ -90,7 +100,7 @@ def score_similarity(
     SimilarityScore
     """
     rows, _ = _fold_case(vectors, max_words)
-    pairs = list(_read_pairs(path, encoding))
+    pairs = list(_read_pairs(path, encoding, column))
     known = [(rows[a], rows[b], x) for a, b, x in pairs if a in rows and b in rows]
     first = unit_rows(vectors.vectors[[a for a, _, _ in known]])
     second = unit_rows(vectors.vectors[[b for _, b, _ in known]])
@@ -186,60 +196,88 @@ def _fold_case(
 
 
 def _records(path: FilePath, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    lines = [(n, line) for n, line in numbered_lines(path, encoding) if line.strip()]
-    holding = {s: sum(s in line for _, line in lines) for s in "\t;,"}
+    """Yield the cells of each line, without the empty ones at its end."""
+    lines = [x for x in plain_lines(path, encoding) if x[1].strip()[:1] not in "#"]
+    holding = {s: sum(s in line for _, line in lines) for s in "\t;|,"}
     separator = next((s for s in holding if 2 * holding[s] >= len(lines)), " ")
-    texts = [" ".join(x.split()) if separator == " " else x for _, x in lines]
-    rows = [
-        [cell.strip() for cell in next(csv.reader([text], delimiter=separator), [])]
-        for text in texts
-    ]
-    patterns = Counter(tuple(map(bool, cells)) for cells in rows if any(cells))
-    usual = max(patterns, key=lambda p: (patterns[p], sum(p)), default=())
-    for (number, _), cells in zip(lines, rows, strict=True):
-        # An empty cell is padding, unless the other rows have a value in its place.
-        needed = usual if len(cells) == len(usual) else [False] * len(cells)
-        fields = [
-            cell for cell, need in zip(cells, needed, strict=True) if cell or need
-        ]
-        while fields and not fields[-1]:
-            fields.pop()
-        if fields and not fields[0].startswith("#"):
-            yield number, fields
+    for number, line in lines:
+        line = re.sub(r"\s" if separator == " " else "\r", " ", line)
+        cells = [cell.strip() for _, row in parse([line], separator) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not cells[0].startswith("#"):
+            yield number, cells
 
 
-def _read_pairs(path: FilePath, encoding: str) -> Iterator[tuple[str, str, float]]:
+def _read_pairs(
+    path: FilePath, encoding: str, column: str | int | None
+) -> Iterator[tuple[str, str, float]]:
     expected, records = "two words and a rating", list(_records(path, encoding))
-    layouts = Counter(filter(None, (_layout(fields) for _, fields in records)))
-    if not layouts:
-        raise ValueError(f"{path} has no line of {expected}; is it the right file?")
-    (a, b, rating), started = layouts.most_common(1)[0][0], False
-    for number, fields in records:
-        if len(fields) > max(b, rating) and _RATING.fullmatch(fields[rating]):
-            started = True
-            value = float(fields[rating].replace(",", "."))
-            yield _fold(fields[a]), _fold(fields[b]), value
-        elif started:
-            raise _bad_line(path, number, expected, fields)
-        else:  # a title or the header, which only pairs may follow
-            started = bool(_HEADER.fullmatch("".join(fields[a : a + 1])))
-
-
-def _layout(fields: list[str]) -> tuple[int, int, int] | None:
-    """Find two words, and the first number after them or else the last before."""
-    numbers = [i for i, cell in enumerate(fields) if _RATING.fullmatch(cell)]
-    words = [i for i, cell in enumerate(fields) if cell and i not in numbers]
-    if 2 in numbers:
-        return 0, 1, 2
+    rows = [row for _, row in records if any(map(_NUMBER.fullmatch, row))]
+    filled = Counter(i for row in rows for i, cell in enumerate(row) if cell)
+    numeric = Counter(
+        i for row in rows for i, x in enumerate(row) if _NUMBER.fullmatch(x)
+    )
+    usual = [i for i in sorted(filled) if 2 * filled[i] >= len(rows)]
+    numbers = [i for i in usual if 2 * numeric[i] >= filled[i]]
+    words = [i for i in usual if i not in numbers]
+    if len(words) < 2 and 2 in numbers:  # the words are ids
+        words, numbers = [0, 1], [i for i in numbers if i > 1]
     if len(words) < 2 or not numbers:
-        return None
-    return words[0], words[1], next((i for i in numbers if i > words[1]), numbers[-1])
+        raise ValueError(f"{path} has no line of {expected}; is it the right file?")
+
+    # Above the first pair are titles and the header, which only pairs may follow.
+    start, header = 0, []
+    for i, (_, row) in enumerate(records):
+        figures = [row[j] for j in numbers if j < len(row)]
+        if any(map(_RATING.search, figures)):
+            start, header = i + 1, row
+        elif any(map(_NUMBER.fullmatch, figures)) or any(map(_WORD.match, header)):
+            break
+        else:
+            start, header = i + 1, row if figures else header
+    named = [i for i, name in enumerate(header) if _WORD.match(name)]
+    a, b = named if len(named) == 2 else words[:2]
+    rating = _rating_column(path, header, numbers, b, column)
+    for number, row in records[start:]:
+        if row == header:  # where files were joined
+            continue
+        if len(row) <= max(b, rating) or not _NUMBER.fullmatch(row[rating]):
+            raise _bad_line(path, number, expected, row)
+        yield _fold(row[a]), _fold(row[b]), float(row[rating].replace(",", "."))
+
+
+def _rating_column(
+    path: FilePath,
+    header: list[str],
+    numbers: list[int],
+    last_word: int,
+    column: str | int | None,
+) -> int:
+    names = dict(enumerate(header))
+    if isinstance(column, str):
+        found = [i for i in numbers if i == find_name(header, column, str(path))]
+    elif column is not None:
+        found = [i for i in numbers if i + 1 == column]
+    else:
+        found = [i for i in numbers if not _SPREAD.search(names.get(i, ""))]
+        if header and len(found) > 1:
+            found = [i for i in found if _RATING.search(names.get(i, ""))]
+        first_after = [i for i in numbers if i > last_word][:1]
+        found = [i for i in found if i in first_after] or found
+    if len(found) != 1:
+        raise ValueError(
+            f"{path}: cannot tell which column holds the ratings. Set column "
+            f"(--rating-column) to one of {[names.get(i) or i + 1 for i in numbers]}."
+        )
+    return found[0]
 
 
 def _read_analogies(path: FilePath, encoding: str) -> dict[str, list[list[str]]]:
     expected, name = "four words", ""
     sections: dict[str, list[list[str]]] = {}
-    for number, fields in _records(path, encoding):
+    for number, cells in _records(path, encoding):
+        fields = list(filter(None, cells))
         if fields[0].startswith(":"):
             name = " ".join(fields).lstrip(": ")
         elif len(fields) == 4:

@@ -1,9 +1,11 @@
 import io
 import json
+import os
+import signal
 import subprocess
 import sys
-import warnings
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -20,6 +22,7 @@ from sklearn_pmi import (
     WordVectors,
 )
 from sklearn_pmi._cli import main
+from sklearn_pmi._io.row_files import write_rows
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def run(tmp_path, monkeypatch, capsys, texts):
 
     def run(line):
         try:
-            status = main(line.split())
+            status = main(line.split() if isinstance(line, str) else line)
         except SystemExit as exit:
             status = exit.code
         return (status, *capsys.readouterr())
@@ -113,6 +116,12 @@ def test_plot_writes_a_picture(run):
         ("train corpus.txt -o w.npz --min-count 9999", "min_count=9999"),
         ("train corpus.txt -o w.npz --encoding nope", "unknown encoding"),
         ("train corpus.txt -o w.npz --stop-words liste.txt", "No such file"),
+        ("pairs corpus.txt --phrase-threshold 0.3", "without --phrases"),
+        ("pairs corpus.txt --separator ;", "without --column"),
+        ("pairs corpus.txt --term t0w00", "t0w00"),
+        ("embed corpus.txt -o r.npy --model m --n-components 256", "--n-components"),
+        ("embed corpus.txt -o r.npy --model m --no-lowercase", "--no-lowercase"),
+        ("embed corpus.txt -o r.npy --save-model ./r.npy", "two outputs"),
         ("similar v.npz t0w00", "Did you mean 't0w0'"),
         ("similar v.npz qqq --infer", "spelt like"),
         ("similar corpus.txt cat", "corpus.txt, line"),
@@ -155,9 +164,11 @@ def test_stop_words_come_from_a_file_and_only_english_is_built_in(run):
         "any1",
         "any2",
     }
-    with warnings.catch_warnings():
-        warnings.simplefilter("always")
-        assert "Only English" in run("pairs corpus.txt --stop-words german")[2]
+    for value in ("german", "de", "english,german", "the,stop.txt", "the a"):
+        status, _, err = run(["pairs", "corpus.txt", "--stop-words", value])
+        assert (status, "only built-in list is english" in err) == (1, True)
+    for value in ("german,", "english,any1", "none"):
+        assert run(f"pairs corpus.txt --stop-words {value}")[::2] == (0, "")
 
 
 def test_phrases_and_baskets_equal_the_library(run, texts):
@@ -210,7 +221,8 @@ def test_embed_gives_a_row_for_each_line_from_a_new_or_saved_model(
     ("content", "flags"),
     [
         ("id,text\n1,a b\n2,\n\n3,a\n", "--column text"),
-        ("text\na b\n\na\n\n", "--column text"),
+        ("text\na b\n\na\n", "--column text"),
+        ('{"text": "a b"}\n{"id": 2}\n{"text": "a"}\n', "--field text"),
         ('{"text": "a b"}\n{"text": null}\n\n{"text": "a"}\n', "--field text"),
     ],
 )
@@ -218,3 +230,96 @@ def test_embed_keeps_the_place_of_an_empty_record(run, content, flags):
     Path("records").write_text(content)
     run(f"embed records -o r.npy {flags}")
     assert np.load("r.npy").any(axis=1).tolist() == [True, False, True]
+
+
+def files_here():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "embed parts --column text -o parts/jan.csv",
+        "embed parts --column text -o parts/new.csv",
+        "embed parts --column text -o r.npy --save-model parts/m.npz",
+        "train . -o parts/vectors.txt",
+        "train - -o corpus.txt",
+        "train corpus.txt -o alias.txt",
+        "train corpus.txt --stop-words stop.txt -o stop.txt",
+        "embed corpus.txt --vectors v.npz -o r.npy --save-model v.npz",
+        "embed corpus.txt --align-to v.npz -o r.npy --save-model v.npz",
+    ],
+)
+def test_no_output_is_an_input_now_or_in_the_next_run(run, monkeypatch, line):
+    Path("parts").mkdir()
+    Path("parts/jan.csv").write_text("text\nthe cat\n")
+    Path("stop.txt").write_text("the\n")
+    os.link("corpus.txt", "alias.txt")
+    before = files_here()
+    with open("corpus.txt") as file:
+        monkeypatch.setattr("sys.stdin", file)
+        status, _, err = run(line)
+    assert "is an input too" in err or "in a folder of the corpus" in err
+    assert (status, files_here()) == (1, before)
+
+
+@pytest.mark.parametrize("signal_name", [None, "SIGTERM"])
+def test_a_model_and_its_rows_are_replaced_together(run, monkeypatch, signal_name):
+    def stop(*_):
+        if signal_name:
+            signal.raise_signal(getattr(signal, signal_name))
+        raise OSError(28, "No space left on device")
+
+    line = "embed corpus.txt -o r.csv --save-model m.npz --n-components"
+    run(f"{line} 4")
+    before = files_here()
+    monkeypatch.setattr(np, "savetxt", stop)
+    status, _, err = run(f"{line} 5")
+    assert status == 143 if signal_name else "r.csv: No space" in err
+    assert files_here() == before
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("embed t.csv --column empty -o w.npy --save-model w.npz", "under 'empty'"),
+        ("train t.csv --column empty -o w.npz", "under 'empty'"),
+        ("embed t.csv --column word --stop-words a,b -o w.npy", "error"),
+        ("train t.csv --column id -o w.npz", "Every vector is zero"),
+    ],
+)
+def test_a_model_of_nothing_is_not_saved(run, monkeypatch, line, message):
+    Path("t.csv").write_text("id,empty,word\n1,,a\n2, ,b\n")
+    zeros = SimpleNamespace(word_vectors_=WordVectors(["1", "2"], np.zeros((2, 3))))
+    monkeypatch.setattr(PMISVDEmbedder, "fit", lambda *_: zeros)
+    status, _, err = run(line)
+    assert (status, message in err, list(Path().glob("w.*"))) == (1, True, [])
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_the_names_in_a_header_stay_text(tmp_path, suffix):
+    names = ["t_a\r", "=1+1_0", " @x", "a;=1", 'b,"c"\t\n', "é"]
+    write_rows(path := tmp_path / f"r{suffix}", names, [np.ones((1, 6))])
+    table = pd.read_csv(path, sep="," if suffix == ".csv" else "\t")
+    assert list(table) == ["t_a\r", "'=1+1_0", "' @x", "a;=1", 'b,"c"\t\n', "é"]
+    assert table.shape == (1, 6)
+    assert b'"a;=1"' in path.read_bytes()
+
+
+@pytest.mark.parametrize("measure", ["pmi", "log_likelihood", "log_dice"])
+def test_pairs_of_one_term_by_each_measure_equal_the_library(run, texts, measure):
+    counts = CooccurrenceVectorizer().fit(texts).counts_
+    expected = counts.top_pairs(3, term="t0w0", measure=measure)
+    _, out, _ = run(f"pairs corpus.txt -n 3 --term T0W0 --measure {measure} --json")
+    assert json.loads(out) == [{"words": [a, b], measure: x} for a, b, x in expected]
+    assert len(expected) == 3
+
+
+def test_a_pipe_gets_utf_8_whatever_the_code_page(run, monkeypatch):
+    WordVectors(["a", "кот"], [[1, 0], [1, 1]]).save("odd.npz")
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    run("similar odd.npz a")
+    assert pipe.buffer.getvalue().startswith("кот\t".encode())

@@ -4,12 +4,13 @@ import gzip
 import io
 import json
 import lzma
+import math
 
 import pandas as pd
 import pytest
 
 from sklearn_pmi._io.corpus_files import CorpusReader, is_blank
-from sklearn_pmi._io.tables import read_cells
+from sklearn_pmi._io.tables import Table
 
 DOCUMENTS = ["the cat", "NA", "null", "naïve dog"]
 LINES = "\n".join(DOCUMENTS) + "\n"
@@ -24,12 +25,12 @@ KINDS = [
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="c.csv", column=None, field=None, **options):
+    def read(content, name="c.csv", column=None, field=None, blanks=False, **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         names = [[] if x is None else x.split("+") for x in (column, field)]
         documents = CorpusReader(*names, **options).read([str(path)])
-        return [document for document in documents if not is_blank(document)]
+        return [document for document in documents if blanks or not is_blank(document)]
 
     return read
 
@@ -39,7 +40,7 @@ def test_how_a_file_was_saved_does_not_matter(read, name, content, options):
     for variant in [
         "\ufeff" + content,
         content.rstrip(),
-        *(content.replace("\n", end) for end in ("\r\n", "\r", "\n\n")),
+        *(content.replace("\n", end) for end in ("\r\n", "\r", "\n\n", "\r\r\n")),
     ]:
         assert read(variant, name, **options) == DOCUMENTS
     for suffix, module in [(".gz", gzip), (".bz2", bz2), (".XZ", lzma)]:
@@ -63,6 +64,12 @@ def test_how_a_file_was_saved_does_not_matter(read, name, content, options):
         "Text\n" + TABLE,
         "sep=;\n" + TABLE.replace(",", ";"),
         TABLE + ",,\n",
+        "My export,,\n" + TABLE,
+        "Made,by,us\nOn,1,May\n\n" + TABLE,
+        "My export\ntext\n" + LINES,
+        TABLE.replace("7\n", "7,\n"),
+        TABLE.replace("n\n", "n,\n"),
+        TABLE.replace("\n2,", "\n\ufeffID,Text,N\r\n2,"),
         "text\n" + LINES,
     ],
 )
@@ -95,10 +102,22 @@ def test_only_line_ends_part_documents(read):
         (b"caf\xe9\n", "c.txt", {}, r"c.txt is not utf-8.*--encoding"),
         (TABLE, "c.csv", {}, "--column"),
         (RECORDS, "c.jsonl", {}, "--field"),
-        (TABLE, "c.csv", {"column": "body"}, "no column 'body'; it starts 'id,text,n'"),
+        (TABLE, "c.csv", {"column": "body"}, r"no column 'body'.*'id', 'text', 'n'"),
         ("id,text\n1,a, b\n", "c.csv", {"column": "text"}, "line 2: 3 cells"),
         ('id,text\n1,"a\n2,b\n', "c.csv", {"column": "text"}, "line 2: the quotes"),
         (RECORDS, "c.jsonl", {"field": "body"}, r"\['id', 'text'\]"),
+        ("id,text,n\n1,a,\n2,b,\n3,c, d,\n", "c.csv", {"column": "text"}, "line 4: 4"),
+        ("text,n\na\nb,7\n", "c.csv", {"column": "text"}, "line 2: 1 cell"),
+        ("id,text\n1,a\rb\n2,c\n", "c.csv", {"column": "text"}, "line 2: a stray CR"),
+        (TABLE + "n,id,text\n", "c.csv", {"column": "text"}, "line 6: .*second header"),
+        ("text\na\ntext\nb\n", "c.csv", {"column": "text"}, "line 3: .*second header"),
+        ("a\rb\rc\rd\ne\n", "c.txt", {}, "one kind of line end"),
+        ("a\n" * 9 + "b\0\n", "c.txt", {}, "line 10 .a NUL"),
+        (b"a\rb\r\xff", "c.txt", {}, "line 3"),
+        ('[{"text": "a"},\n{"text": "b"}', "c.json", {"field": "text"}, "cut short"),
+        ('[{"text": "a"}\n{"text": "b"}]', "c.json", {"field": "text"}, "line 2"),
+        (RECORDS + '{"text": "a', "c.jsonl", {"field": "text"}, "line 5"),
+        (b"PAR1\x15 and no more", "c", {"column": "text"}, "damaged"),
         (RECORDS + "[1]\n", "c.jsonl", {"field": "text"}, "line 5"),
     ],
 )
@@ -112,10 +131,77 @@ def test_a_text_that_holds_the_columns_name_is_no_header(read):
     assert read("\n".join(["text", *texts]), column="text") == texts
 
 
-def test_a_header_under_a_row_as_wide_is_named_in_a_warning(read):
-    with pytest.warns(UserWarning, match="line 3 is taken as the header"):
-        assert read("id,text\n1,a\n2,title\n3,b\n", column="title") == ["b"]
-    assert read("My export,\nid,text\n1,a\n", column="text") == ["a"]
+@pytest.mark.parametrize("row", [1, 2, 30, 60])
+@pytest.mark.parametrize("start", ["", "7,", "7;", "7,a;"])
+def test_a_cell_is_not_taken_for_the_header(read, row, start):
+    lines = [f"{start}body", *[f"{start}a b"] * 60]
+    lines[row] = f"{start}text"
+    with pytest.raises(ValueError, match=r"no column 'text'.*body"):
+        read("\n".join(lines), column="text")
+
+
+def test_flags_settle_a_doubtful_table(read):
+    content = "Made,today\nid,text\n1,a\n"
+    with pytest.raises(ValueError, match="--skip-lines"):
+        read(content, column="text")
+    assert read(content, column="text", skip_lines=1) == ["a"]
+    assert read("1,a|b\n2,c|d\n", column="2", header=False, separator="|") == ["b", "d"]
+    assert read("id:text\n1:a\n", column="text", separator=":") == ["a"]
+
+
+@pytest.mark.parametrize("content", ["0,1\nx,a\n", ",0,1\n0,x,a\n"])
+def test_the_numbers_that_pandas_gives_columns_are_names(read, content):
+    assert read(content, column="1") == ["a"]
+
+
+def test_there_is_a_document_for_each_line_or_record_and_no_other(read):
+    assert read("a\rb\nc\r\r\n\nd", "c.txt", blanks=True) == ["a\rb", "c", "", "d"]
+    assert read("text\na\n\nb\n\n\n", column="text", blanks=True) == [
+        "a",
+        "",
+        "b",
+        "",
+        "",
+    ]
+    content = "sep=;\na,b;1\nc,d;2\n"
+    assert read(content, column="1", header=False, blanks=True) == ["a,b", "c,d"]
+
+
+@pytest.mark.parametrize("block", [1, 2, 7])
+def test_where_a_block_of_text_ends_does_not_matter(read, monkeypatch, block):
+    monkeypatch.setattr("sklearn_pmi._io.lines._BLOCK", block)
+    assert read(LINES.replace("\n", "\r\n"), "c.txt", blanks=True) == DOCUMENTS
+    records = [{"a": [-math.inf, 1e-9, None], "text": x + "😀"} for x in DOCUMENTS]
+    for content in (json.dumps(records, indent=1), "\n".join(map(json.dumps, records))):
+        assert read(content, "c.json", field="text") == [x + "😀" for x in DOCUMENTS]
+
+
+def test_a_json_array_is_streamed(tmp_path, monkeypatch):
+    monkeypatch.setattr("sklearn_pmi._io.lines._BLOCK", 100)
+    monkeypatch.setattr("sklearn_pmi._io.lines.MAX_DOCUMENT_SIZE", 500)
+    (path := tmp_path / "c.json").write_text(json.dumps([{"text": "a"}] * 999))
+    assert list(CorpusReader(fields=["text"]).read([str(path)])) == ["a"] * 999
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("a\n" + "b" * 5000, {}),
+        ('text\n"' + "b\n" * 5000, {"column": "text"}),
+        ('{"text": "a"}\n{"text": "' + "b" * 5000, {"field": "text"}),
+    ],
+    ids=["line", "cell", "object"],
+)
+def test_a_record_past_the_limit_is_refused(read, monkeypatch, content, options):
+    monkeypatch.setattr("sklearn_pmi._io.lines._BLOCK", 100)
+    monkeypatch.setattr("sklearn_pmi._io.lines.MAX_DOCUMENT_SIZE", 500)
+    with pytest.raises(ValueError, match=r"line \d: .* at most 500 characters"):
+        read(content, "c", **options)
+
+
+def test_the_labels_of_fasttext_are_no_words(read):
+    content = "__label__good warm coat\nthin __label__a __label__b\n__label__2 , wet\n"
+    assert read(content, "c.txt") == ["warm coat", "thin ", "wet"]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +224,7 @@ def test_stray_quotes_lose_no_row(read, delimiter):
 
 def test_an_open_quote_is_not_followed_to_the_end_of_the_file():
     lines = enumerate(["id\ttext\n", '1\t"a\n', *["2\tb\n"] * 9999], 1)
-    assert next(read_cells("c.tsv", lines, ["text"], True, "auto")) == ['"a']
+    assert next(Table("c.tsv").cells(lines, ["text"])) == ['"a']
     assert next(lines)[0] < 300
 
 
@@ -166,11 +252,34 @@ def test_a_table_with_no_header_is_read_by_number(read, delimiter):
         read(content, column="4", header=False)
 
 
-def test_records_that_lack_the_text_are_counted(read):
-    with pytest.warns(UserWarning, match="99 of 100 records"):
-        read("id,text\n1,a\n" + "2\n" * 99, column="text")
-    with pytest.warns(UserWarning, match="99 of 100 records"):
-        read('{"text": "a"}\n' + "{}\n" * 99, "c.jsonl", field="text")
+def test_a_short_row_needs_a_flag_and_a_missing_field_is_blank(read):
+    with pytest.raises(ValueError, match=r"line 3.*--short-rows"):
+        read("id,text\n1,a\n2\n", column="text")
+    options = {"blanks": True, "short_rows": True}
+    assert read("id,text\n1,a\n2\n", column="text", **options) == ["a", ""]
+    assert read('{"text": "a"}\n{}\n', "c.jsonl", field="text", blanks=True) == [
+        "a",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("name", ["c.parquet.gzip", "c.parquet.snappy", "000000_0"])
+def test_parquet_is_read_under_any_name_and_with_text_as_bytes(read, name):
+    table = pd.DataFrame({"a": ["é".encode(), None], "b": [[b"x", b"y"], []]})
+    content = table.to_parquet(compression="gzip")
+    assert read(content, name, column="a", blanks=True) == ["é", ""]
+    assert read(content, name, column="b") == [["x", "y"]]
+    with pytest.raises(ValueError, match="record 1: the bytes are not ascii"):
+        read(content, name, column="a", encoding="ascii")
+
+
+def test_the_parts_of_a_table_are_read_in_order_and_alone(tmp_path):
+    names = [f"day={i}/part.{j}.csv" for i in (9, 10) for j in (2, 10)]
+    for name in [*names, "_temporary/0/part.csv", "_committed_1", "_other"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"text\n{name}\n")
+    (tmp_path / "empty.csv").touch()
+    assert list(CorpusReader(["text"]).read([str(tmp_path)])) == names
 
 
 def test_json_arrays_and_parquet_are_read(read):
@@ -233,8 +342,54 @@ def test_stray_quotes_are_noticed_in_rows_that_are_short(read):
         read('id\ttext\tnote\n1\t"a\n2\tb\n3\t12"\n', column="text")
 
 
-@pytest.mark.parametrize("cell", ["milk tea", '"milk, tea"', "\"['milk', 'tea']\""])
-def test_a_cell_can_be_a_basket(read, cell):
-    assert read(f"id,items\n1,{cell}\n", column="items", baskets=True) == [
-        ["milk", "tea"]
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "whole milk,tea",
+        "['whole milk', 'tea']",
+        "['whole milk' 'tea']",
+        '["whole milk","tea"]',
+        "('whole milk', 'tea')",
+        "frozenset({'whole milk', 'tea'})",
+        "{whole milk,tea}",
+        "[whole milk, tea]",
+    ],
+)
+def test_a_line_or_a_cell_can_be_a_printed_basket(read, cell):
+    expected, quoted = [["whole milk", "tea"]], cell.replace('"', '""')
+    assert read(cell, baskets=True) == expected
+    assert read(f'id,items\n1,"{quoted}"\n', column="items", baskets=True) == expected
+
+
+def test_items_keep_their_commas_quotes_and_spaces(read):
+    assert read("""['a, b' "c's"]\n[1 2]\n[]""", baskets=True) == [
+        ["a, b", "c's"],
+        ["1", "2"],
     ]
+    assert read("a,b\nwhole milk,tea\n", column="a+b", baskets=True) == [
+        ["whole milk", "tea"]
+    ]
+    assert read("id,items\n1,a b\n", column="items", baskets=True) == [["a", "b"]]
+
+
+@pytest.mark.parametrize("n_lone", [9, 2000])
+def test_baskets_of_mostly_lone_items_need_the_separator(read, n_lone):
+    content = "whole milk\n" * n_lone + "whole milk,tea\n"
+    with pytest.raises(ValueError, match="--item-separator"):
+        read(content, baskets=True)
+    found = read(content, baskets=True, item_separator=",")
+    assert found[-2:] == [["whole milk"], ["whole milk", "tea"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("milk,tea\n0,1\n1,0\n", "table of 0 and 1"),
+        ("0 1 0\n1 1 0\n", "table of 0 and 1"),
+        (",a,b,c\n7,True,False,False\n8,False,True,True\n", "table of 0 and 1"),
+        ("1,['a', 'b']\n", "--column"),
+    ],
+)
+def test_a_table_is_not_taken_for_baskets(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, baskets=True)

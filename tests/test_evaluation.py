@@ -24,6 +24,10 @@ PAIRS = "a\tb\t9.5\nA\tc\t2\na\td\t4\na\tunknown\t1\n"
         "7,a,b,noun,9.5,0\n8,A,c,verb,2,0\n9,a,d,verb,4,0\n1,a,x,verb,1,0\n",
         "9.5,a,b\n2,A,c\n4,a,d\n1,a,unknown\n",
         PAIRS.replace("\t", ","),
+        "Mean,Stdev,Term1,Term2\n9.5,1,a,b\n2,3,A,c\n4,2,a,d\n1,1,a,x\n",
+        "w1,w2,SD(score),score\na,b,1,9.5\nA,c,3,2\na,d,2,4\na,x,1,1\n",
+        ",POS,word1,word2,gold\n0,N,a,b,9.5\n1,N,A,c,2\n2,V,a,d,4\n3,V,a,x,1\n",
+        "Word 1,Word 2,Human (mean),1\na,b,9.5,1\nA,c,2,3\na,d,4,2\na,x,1,1\n",
         PAIRS.replace("\t", ";").replace(".", ","),
     ],
 )
@@ -90,3 +94,11 @@ def test_an_empty_rating_does_not_take_the_next_column(tmp_path):
     (path := tmp_path / "r.csv").write_text("a,b,1,0.5\na,c,,0.7\nb,c,3,0.1\n")
     with pytest.raises(ValueError, match="line 2"):
         score_similarity(WordVectors(["a", "b", "c"], np.eye(3)), path)
+
+
+@pytest.mark.parametrize(("header", "column"), [("x,y,one,two\n", "Y"), ("", 2)])
+def test_of_several_likely_ratings_one_must_be_named(tmp_path, header, column):
+    (path := tmp_path / "r.csv").write_text(header + "1,9,a,b\n2,5,a,c\n3,1,a,d\n")
+    with pytest.raises(ValueError, match="--rating-column"):
+        score_similarity(ARC, path)
+    assert score_similarity(ARC, path, column=column).spearman == pytest.approx(1)

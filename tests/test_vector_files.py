@@ -245,3 +245,10 @@ def test_no_label_of_the_projector_looks_blank(tmp_path):
     WordVectors(["\xa0", "\u3000", "a\x1b", "b"], np.eye(4)).save(tmp_path / "v.tsv")
     labels = (tmp_path / "v_metadata.tsv").read_text("utf-8").split()
     assert labels == [r"\xa0", r"\u3000", r"a\x1b", "b"]
+
+
+@pytest.mark.parametrize("start", [b"", CLEAN])
+def test_a_line_past_the_limit_is_refused(load, monkeypatch, start):
+    monkeypatch.setattr("sklearn_pmi._io.lines.MAX_DOCUMENT_SIZE", 500)
+    with pytest.raises(ValueError, match="at most 500 characters"):
+        load(start + b"a" * 999)

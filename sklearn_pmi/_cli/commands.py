@@ -7,14 +7,14 @@ docstring is its help. A module that only one needs is imported there, to start 
 import math
 import warnings
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
 from .._estimator.one_step import OneStep
 from .._io.archive import check_archive_name, kind_of
-from .._io.files import writing
+from .._io.files import all_or_nothing, writing
 from .._io.row_files import check_row_format, write_rows
 from .._io.vector_files import format_of, labels_path
 from .._pmi_svd_embedder import PMISVDEmbedder
@@ -29,11 +29,12 @@ from .._text.escape import printable
 from .._text.tokenize import Tokenizer, batches
 from .._word_vectors import WordVectors
 from .inputs import (
-    check_output,
+    check_outputs,
     configure,
     documents_to_count,
     read_corpus,
     shows_progress,
+    with_some_text,
 )
 
 _BASKET_COMPONENTS = 300  # at most; otherwise there is one for each item
@@ -55,8 +56,7 @@ def train(options: Namespace) -> Report:
     outputs = [options.output]
     if format_of(options.output, options.format) == "projector":
         outputs.append(str(labels_path(options.output)))
-    for output in outputs:
-        check_output(output, options.corpus)
+    check_outputs(options, *outputs)
     embedder = configure(PMISVDEmbedder(), options)
     if options.n_components is None:  # for baskets, until the items are known
         embedder.n_components = _BASKET_COMPONENTS
@@ -78,6 +78,12 @@ def train(options: Namespace) -> Report:
     else:
         X = vectorizer.fit(documents).counts_
     vectors = embedder.fit(X).word_vectors_
+    if not vectors.vectors.any():
+        raise ValueError(
+            "Every vector is zero, since no words occur together more than by chance, "
+            "so none are saved. Give more text, or documents of several words. For "
+            "single words or categories, use embed."
+        )
     vectors.save(options.output, options.format)
     result = {
         "documents": vectorizer.counts_.n_documents,
@@ -92,24 +98,27 @@ def train(options: Namespace) -> Report:
 def embed(options: Namespace) -> Report:
     """Turn each line, record or file into a row of features."""
     check_row_format(options.output)
-    check_output(
-        options.output,
-        [*options.corpus, *filter(None, [options.model, options.save_model])],
-    )
+    check_outputs(options, options.output, *filter(None, [options.save_model]))
     documents = read_corpus(options)
     if options.model:
         model = _load_model(options)
         parts: Iterable[Array] = map(model.transform, _batches(documents, options))
     else:
         if options.save_model:
-            check_output(options.save_model, options.corpus)
             check_archive_name(options.save_model)
         model = configure(PMIVectorizer(), options)
-        parts = [model.fit_transform(documents)]
+        rows = model.fit_transform(with_some_text(documents, options))
+        if not rows.any():
+            raise ValueError(
+                "Every row is zero, since no word was kept. See to --stop-words, "
+                "--token-pattern, --min-count and --max-df."
+            )
+        parts = [rows]
+    names = model.get_feature_names_out().tolist()
+    with all_or_nothing():
         if options.save_model:
             model.save(options.save_model)
-    names = model.get_feature_names_out().tolist()
-    n_rows = write_rows(options.output, names, parts)
+        n_rows = write_rows(options.output, names, parts)
     result = {"rows": n_rows, "components": len(names), "output": options.output}
     return result, [
         f"Wrote {options.output}: {n_rows:,} rows of {len(names)} components"
@@ -134,18 +143,22 @@ def analogy(options: Namespace) -> Report:
 
 
 def pairs(options: Namespace) -> Report:
-    """List the pairs of words with the highest PMI in text files."""
+    """List the pairs of words that go together most in text files."""
     check_integer("--topn", options.topn, 0)
     vectorizer = configure(CooccurrenceVectorizer(), options)
     vectorizer.fit(documents_to_count(options, vectorizer))
-    found = vectorizer.counts_.top_pairs(options.topn, options.min_pair_count)
+    counts, measure = vectorizer.counts_, options.measure
+    term = options.term and _spelt([options.term], counts.terms)[0]
+    found = counts.top_pairs(
+        options.topn, options.min_pair_count, term=term, measure=measure
+    )
     if options.topn and not found:
         warnings.warn(
             "No pair is frequent enough; lower --min-pair-count.", stacklevel=1
         )
     return (
-        [{"words": [a, b], "pmi": pmi} for a, b, pmi in found],
-        [f"{printable(a)}\t{printable(b)}\t{pmi:.3f}" for a, b, pmi in found],
+        [{"words": [a, b], measure: score} for a, b, score in found],
+        [f"{printable(a)}\t{printable(b)}\t{score:.3f}" for a, b, score in found],
     )
 
 
@@ -157,7 +170,9 @@ def evaluate(options: Namespace) -> Report:
         raise ValueError("Name the files to score with --similarity or --analogies.")
     vectors, rows = _load(options), []
     for path in options.similarity:
-        rated = score_similarity(vectors, path, encoding=options.encoding)
+        rated = score_similarity(
+            vectors, path, column=options.rating_column, encoding=options.encoding
+        )
         rows.append({"file": path} | _figures(rated, "spearman", "pearson"))
     for path in options.analogies:
         score = score_analogies(
@@ -185,7 +200,7 @@ def plot(options: Namespace) -> Report:
     figure = import_extra("matplotlib.figure", "plot").Figure(
         (8, 6), layout="constrained"
     )
-    check_output(options.output, [options.vectors])
+    check_outputs(options, options.output)
     kind = Path(options.output).suffix.lower().lstrip(".")
     if kind not in figure.canvas.get_supported_filetypes():
         raise ValueError(f"Cannot draw {options.output}; name it .png, .svg or .pdf.")
@@ -198,11 +213,11 @@ def plot(options: Namespace) -> Report:
 
 
 def _load_model(options: Namespace) -> OneStep:
-    for name, default in PMIVectorizer().get_params().items():
-        if name != "n_jobs" and getattr(options, name, default) != default:
+    for name in sorted(options.given.keys() & PMIVectorizer().get_params().keys()):
+        if name != "n_jobs":
             raise ValueError(
-                f"--model is already fitted, so the flag for {name} cannot apply. "
-                "Leave out one of the two."
+                f"--model is already fitted, so {options.given[name]} cannot set its "
+                f"{name}. Leave out one of the two."
             )
     is_labelled = kind_of(options.model) == TargetPMIVectorizer._kind
     model: OneStep = (TargetPMIVectorizer if is_labelled else PMIVectorizer).load(
@@ -237,11 +252,11 @@ def _load(options: Namespace) -> WordVectors:
     )
 
 
-def _spelt(words: list[str], vectors: WordVectors) -> list[str]:
+def _spelt(words: list[str], known: Container[str]) -> list[str]:
     """Take each word as typed if it is known so, or else as training spelt it."""
     folded = map(Tokenizer().fold, words)
     return [
-        other if word not in vectors and other in vectors else word
+        other if word not in known and other in known else word
         for word, other in zip(words, folded, strict=True)
     ]
 

@@ -11,6 +11,14 @@ from .._io.vector_files import DECODING_ERRORS, FORMATS
 from .._phrase_joiner import PhraseJoiner
 
 
+class Given(argparse.Action):
+    """Stores a value, and notes that its flag was typed, though with its default."""
+
+    def __call__(self, parser: Any, options: Any, value: Any, flag: Any = None) -> None:
+        setattr(options, self.dest, self.const if self.nargs == 0 else value)
+        options.given = options.given | {self.dest: flag}
+
+
 def add_corpus(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "corpus",
@@ -25,6 +33,7 @@ def add_corpus(parser: argparse.ArgumentParser) -> None:
     for flag, kinds in [("column", "CSV, TSV or Parquet"), ("field", "JSON records")]:
         source.add_argument(
             f"--{flag}",
+            dest=f"{flag}s",
             action="append",
             default=[],
             metavar="NAME",
@@ -35,6 +44,29 @@ def add_corpus(parser: argparse.ArgumentParser) -> None:
         dest="header",
         action="store_false",
         help="the table has no header, and --column is a number from 1",
+    )
+    group.add_argument(
+        "--separator",
+        action=Given,
+        type=_separator,
+        metavar="C",
+        help="what parts the columns: a character, tab or space (default: a comma, "
+        "semicolon, tab or bar, as the header shows)",
+    )
+    group.add_argument(
+        "--skip-lines",
+        type=int,
+        default=0,
+        metavar="N",
+        help="pass over the first N lines of each text file or table",
+    )
+    group.add_argument(
+        "--short-rows",
+        action=Given,
+        nargs=0,
+        const=True,
+        default=False,
+        help="a row of a table may leave out its last cells",
     )
     group.add_argument(
         "--quoting",
@@ -58,9 +90,17 @@ def add_counting(parser: argparse.ArgumentParser) -> None:
     kind.add_argument(
         "--phrases", action="store_true", help="join phrases, such as new_york"
     )
+    group.add_argument(
+        "--item-separator",
+        action=Given,
+        type=_separator,
+        metavar="C",
+        help="what parts the items of a basket: a character, tab or space",
+    )
     for name, type_ in [("min_count", int), ("threshold", float)]:
         group.add_argument(
             f"--phrase-{name.replace('_', '-')}",
+            action=Given,
             type=type_,
             default=getattr(PhraseJoiner(), name),
             metavar="X",
@@ -94,7 +134,13 @@ def add_text_parameters(
         n_jobs=(int, "threads; None uses the cores"),
     )
     group.add_argument(
-        "--no-lowercase", dest="lowercase", action="store_false", help="keep capitals"
+        "--no-lowercase",
+        dest="lowercase",
+        action=Given,
+        nargs=0,
+        const=False,
+        default=True,
+        help="keep capitals",
     )
 
 
@@ -109,6 +155,7 @@ def add_parameters(
         )
         group.add_argument(
             "--" + name.replace("_", "-"),
+            action=Given,
             default=getattr(estimator, name),
             help=text + " (default: %(default)s)",
             **values,
@@ -153,6 +200,13 @@ def _count_or_share(text: str) -> float:
         return int(text) if text.isdigit() else float(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def _separator(text: str) -> str:
+    text = {"tab": "\t", r"\t": "\t", "space": " "}.get(text.lower(), text)
+    if len(text) != 1 or text in '"\r\n':
+        raise argparse.ArgumentTypeError(f"{text!r} is not one character, tab or space")
+    return text
 
 
 def _tokenizer(text: str) -> str | None:

@@ -1,15 +1,19 @@
 """The ``sklearn-pmi`` command: its arguments, and how it reports."""
 
 import argparse
+import errno
 import io
 import json
 import os
+import signal
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NoReturn
 
 from .. import __version__
+from .._counting.association import MEASURES
 from .._embedding.pmi import SCHEMES
 from .._io.vector_files import FORMATS
 from .._pmi_svd_embedder import PMISVDEmbedder
@@ -42,16 +46,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if getattr(options, "baskets", False):  # which has defaults of its own
         options = _parser(**_BASKETS).parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # A file or a pipe gets UTF-8, where Windows would lose words in a code page.
+        is_set = sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ
+        sys.stdout.reconfigure(
+            encoding=None if is_set else "utf-8", errors="backslashreplace"
+        )
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _exiting_on_signals():
             warnings.showwarning = lambda message, *_, **__: _report("warning", message)
             result, lines = options.run(options)
-            for line in [json.dumps(result)] if options.json else lines:
-                print(line, flush=True)
-    except BrokenPipeError:  # the reader, such as head, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+            return _print([json.dumps(result)] if options.json else lines)
     except KeyboardInterrupt:
         _report("error", "interrupted")
         return 130
@@ -61,9 +65,34 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         return 1
     except (ValueError, LookupError, MemoryError, ImportError) as error:
-        _report("error", error)
+        _report("error", str(error) or type(error).__name__)
         return 1
+
+
+def _print(lines: Iterable[str]) -> int:
+    try:
+        for line in lines:
+            print(line, flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the latter on Windows
+            raise
+        # The reader, such as head, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     return 0
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """Unwind as on Ctrl-C when asked to stop, so that no draft is left behind."""
+    with ExitStack() as handlers:
+        for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) == signal.SIG_DFL:
+                with suppress(ValueError):  # only the main thread may set one
+                    signal.signal(number, lambda number, _: sys.exit(128 + number))
+                    handlers.callback(signal.signal, number, signal.SIG_DFL)
+        yield
 
 
 def _report(level: str, message: object) -> None:
@@ -91,7 +120,7 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
         sub = subparsers.add_parser(
             run.__name__, help=run.__doc__, description=run.__doc__, allow_abbrev=False
         )
-        sub.set_defaults(run=run, json=False)
+        sub.set_defaults(run=run, json=False, given={})
         if run is not commands.demo:
             sub.add_argument("--json", action="store_true", help="print JSON")
         return sub
@@ -161,6 +190,13 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
     add_corpus(pairs)
     add_counting(pairs)
     add_topn(pairs, 20)
+    pairs.add_argument("--term", metavar="WORD", help="list only this word's pairs")
+    pairs.add_argument(
+        "--measure",
+        choices=list(MEASURES),
+        default="pmi",
+        help="what ranks the pairs (default: pmi)",
+    )
     pairs.add_argument(
         "--min-pair-count",
         type=number_or(float, auto="auto"),
@@ -175,6 +211,12 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
         evaluate.add_argument(
             flag, nargs="+", action="extend", default=[], metavar="FILE", help=what
         )
+    evaluate.add_argument(
+        "--rating-column",
+        type=lambda text: int(text) if text.isdecimal() else text,
+        metavar="NAME",
+        help="the column of the ratings, by its name or its number from 1",
+    )
     evaluate.add_argument("--method", choices=["3cosadd", "3cosmul"], default="3cosadd")
     evaluate.add_argument(
         "--max-words", type=int, metavar="N", help="ask analogies of the first N words"

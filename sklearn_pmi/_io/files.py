@@ -1,18 +1,14 @@
 """Open files, compressed or not, and replace them atomically."""
 
 import bz2
-import codecs
 import gzip
-import io
 import lzma
 import os
-import re
 import shutil
-import sys
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -28,8 +24,6 @@ _COMPRESSORS: dict[str, Callable[..., Any]] = {
 }
 _HIDDEN = ".tmp"
 _drafts: ContextVar[dict[Path, Path]] = ContextVar("drafts")  # each with its target
-
-_UTF_16 = "--encoding utf-16-le, as Windows writes it, or else utf-16-be"
 
 
 def is_compressed(path: FilePath) -> bool:
@@ -56,40 +50,6 @@ def reading(path: FilePath) -> Iterator[IO[bytes]]:
                 f"{path} cannot be decompressed ({error}). It is damaged, or its "
                 "suffix is wrong."
             ) from error
-
-
-def numbered_lines(path: FilePath, encoding: str) -> Iterator[tuple[int, str]]:
-    """Yield the lines of a file with their endings; the path "-" is standard input."""
-    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-    name, number = "Standard input" if path == "-" else path, 0
-    with nullcontext(sys.stdin.buffer) if path == "-" else reading(path) as file:
-        text = io.TextIOWrapper(file, codec, newline="")
-        n_nuls = 0
-        try:
-            for number, line in enumerate(text, 1):
-                # UTF-16 has a NUL beside each space and each line break at least.
-                n_nuls += line.count("\0") if number <= 3 else 0
-                if number <= 3 and n_nuls > max(1, len(line) / 50):
-                    raise ValueError(
-                        f"{name} is full of NUL characters. If it is text, give "
-                        f"{_UTF_16}. If it is an archive, unpack it."
-                    )
-                yield number, line.removeprefix("\ufeff") if number == 1 else line
-        except UnicodeError as error:
-            if codecs.lookup(encoding).name == "utf-16" and not number:
-                raise ValueError(
-                    f"{name} has no byte order mark; give {_UTF_16}."
-                ) from error
-            if isinstance(error, UnicodeDecodeError):
-                before = error.object[: error.start].decode(error.encoding, "ignore")
-                number += len(re.findall("\r\n?|\n", before))
-            raise ValueError(
-                f"{name} is not {encoding} text at line {number + 1}. Mend that line, "
-                "or give its encoding, such as cp1252 or utf-16, with --encoding or "
-                "encoding=."
-            ) from error
-        finally:
-            text.detach()
 
 
 def check_writable(path: FilePath) -> None:

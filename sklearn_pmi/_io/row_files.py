@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -51,12 +53,22 @@ def write_rows(path: FilePath, names: list[str], parts: Iterable[Array]) -> int:
                 for part in counted():
                     writer.write_table(arrow.table(list(part.T.copy()), schema=schema))
         else:
-            delimiter, header = "," if suffix == ".csv" else "\t", io.StringIO()
-            csv.writer(header, delimiter=delimiter, lineterminator="\n").writerow(names)
-            file.write(header.getvalue().encode())
+            delimiter = "," if suffix == ".csv" else "\t"
+            file.write(_csv_header(names, delimiter))
             for part in counted():
                 np.savetxt(file, part, "%.9g", delimiter)  # exact for float32
     return n_rows
+
+
+def _csv_header(names: list[str], delimiter: str) -> bytes:
+    """Write names so that they stay text, also where a spreadsheet opens the file."""
+    names = [f"'{name}" if re.match(r"\s*[-+=@]", name) else name for name in names]
+    is_plain = all(re.fullmatch(r"[\w.-]+", name) for name in names)
+    quoting: Any = csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_ALL
+    line = io.StringIO()
+    writer = csv.writer(line, delimiter=delimiter, quoting=quoting, lineterminator="\n")
+    writer.writerow(name.replace("\0", r"\x00") for name in names)
+    return line.getvalue().encode(errors="backslashreplace")
 
 
 def _npy_header(n_rows: int, width: int) -> bytes:

@@ -3,7 +3,8 @@
 import codecs
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -12,8 +13,10 @@ import numpy as np
 
 from .._runtime.checks import check_choice
 from .._runtime.types import Array, FilePath
+from .._text.documents import MAX_DOCUMENT_SIZE
 from .._text.escape import printable
 from .files import all_or_nothing, is_compressed, reading, suffix_of, writing
+from .lines import check_line_size
 
 FORMATS = ("npz", "word2vec", "word2vec-binary", "glove", "projector")
 DECODING_ERRORS = ("strict", "replace", "ignore", "backslashreplace")
@@ -27,7 +30,13 @@ _BY_SUFFIX = {
 _HEADER = re.compile(rb" *(\d{1,18})\s+(\d{1,18})\s*")
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f\x80-\xff]")
-_FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
+_OTHER_FILES = {  # by their first bytes
+    rb"\xba\x16\x4f\x2f": "a fastText model; use its .vec file.",
+    rb"\x80[\x02-\x05]": "a pickle, such as gensim's save writes. Load it there, and "
+    "export it with save_word2vec_format.",
+    rb"PK\x03\x04": "an archive; unzip it or set format='npz'.",
+    rb"\xff\xfe|\xfe\xff": "in UTF-16; save it with encoding UTF-8.",
+}
 _LONGEST_KEY = 2**16  # bytes, in a binary file
 
 
@@ -172,7 +181,8 @@ class _Reader:
                 buffer
             ):
                 more = file.read(max(2**20, len(buffer) - start))
-                if not more or (space < 0 and len(buffer) - start > _LONGEST_KEY):
+                longest = _LONGEST_KEY if space < 0 else MAX_DOCUMENT_SIZE
+                if not more or len(buffer) - start > longest:
                     raise self._error(
                         f"row {row}",
                         f"the data ends, and the header promises {count:,} rows. The "
@@ -197,13 +207,18 @@ class _Reader:
         return vectors
 
     def _lines(self, file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-        first = file.readline()
+        lines: Iterator[bytes] = iter(
+            partial(file.readline, MAX_DOCUMENT_SIZE + 1), b""
+        )
+        first = next(lines, b"")
         self._refuse_other_files(first)
-        lines: Iterable[bytes] = chain([first.removeprefix(codecs.BOM_UTF8)], file)
+        check_line_size(len(first), self.path, 1)
+        lines = chain([first.removeprefix(codecs.BOM_UTF8)], lines)
         # A lone CR ends a line only if the first one ends so. Otherwise it is in a key.
         if re.search(rb"\d[ \t]*\r+[^\r\n]", first.partition(b" ")[2]):
             lines = chain.from_iterable(map(bytes.splitlines, lines))
         for number, line in enumerate(lines, 1):
+            check_line_size(len(line), self.path, number)
             if line := line.rstrip(b" \t\r\n"):
                 yield number, line
 
@@ -281,19 +296,9 @@ class _Reader:
         return int(header[1]), int(header[2])
 
     def _refuse_other_files(self, first: bytes) -> None:
-        if first.startswith(_FASTTEXT_MODEL):
-            raise ValueError(f"{self.path} is a fastText model; use its .vec file.")
-        if first.startswith((b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")):
-            raise ValueError(
-                f"{self.path} is a pickle, such as gensim's save writes. Load it "
-                "there, and export it with save_word2vec_format."
-            )
-        if first.startswith(b"PK\x03\x04"):
-            raise ValueError(
-                f"{self.path} is an archive; unzip it or set format='npz'."
-            )
-        if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise ValueError(f"{self.path} is in UTF-16; save it with encoding UTF-8.")
+        for start, kind in _OTHER_FILES.items():
+            if re.match(start, first):
+                raise ValueError(f"{self.path} is {kind}")
 
     def _error(self, where: str, problem: str) -> ValueError:
         return ValueError(f"{self.path}, {where}: {problem}")
