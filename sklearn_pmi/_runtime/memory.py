@@ -3,13 +3,11 @@
 import math
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-_CONTAINER_LIMITS = (
-    "/sys/fs/cgroup/memory.max",
-    "/sys/fs/cgroup/memory/memory.limit_in_bytes",
-)
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _SURELY_FITS = 2**28  # bytes, below which the system is not asked
 
 
@@ -39,10 +37,28 @@ def memory_budget() -> float:
         os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         _address_space_left(resource.getrlimit(resource.RLIMIT_AS)[0]),
     ]
-    for path in _CONTAINER_LIMITS:
+    for path in _limit_files():
         with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_bytes()))
+            limits.append(int(path.read_bytes()))
     return 0.8 * min(limit for limit in limits if limit > 0)
+
+
+def _limit_files() -> Iterator[Path]:
+    """Name the limits of this process's control group, and of each group above it.
+
+    A container may see its own group as the root, so many of the files do not exist.
+    """
+    lines = []
+    with suppress(OSError):
+        lines = os.fsdecode(_OWN_GROUPS.read_bytes()).splitlines()
+    for line in lines:
+        _, controllers, name = line.split(":", 2)
+        group = Path(name.lstrip("/"))
+        for folder in (group, *group.parents):
+            if not controllers:  # version 2 has one tree for all of them
+                yield _GROUPS / folder / "memory.max"
+            elif "memory" in controllers.split(","):
+                yield _GROUPS / "memory" / folder / "memory.limit_in_bytes"
 
 
 def _address_space_left(limit: int) -> int:
