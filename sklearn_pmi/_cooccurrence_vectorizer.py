@@ -1,6 +1,5 @@
 """The estimator that tokenises and counts."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -26,7 +25,7 @@ from ._runtime.checks import UnavailableError, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array
 from ._text.containers import read_documents
-from ._text.tokenize import Tokenizer
+from ._text.tokenize import Tokenizer, merge_settings
 from ._text.vocabulary import VocabularyOptions, look_up
 
 
@@ -45,6 +44,13 @@ class _RunningTotal:
         return self.counts.__deepcopy__(memo) if is_dropping(memo) else self
 
 
+@dataclass(frozen=True)
+class _Given:
+    """Cut counts that came through `from_counts`, and so stay in a pickle."""
+
+    counts: CorpusCounts
+
+
 class CooccurrenceVectorizer(Transformer):
     """Count which words occur together, and turn documents into term counts.
 
@@ -54,6 +60,10 @@ class CooccurrenceVectorizer(Transformer):
 
     A document is a string, a list of tokens or item ids (taken as given), or a row of
     a 2-D numeric array of item ids. A missing value is an empty document.
+
+    After :meth:`fit`, a pickle holds the terms and their frequencies, but no pairs and
+    no documents. It transforms as before, and no new embedder can learn from it. After
+    :meth:`from_counts` or :meth:`partial_fit`, a pickle holds all of `counts_`.
 
     Parameters
     ----------
@@ -122,7 +132,7 @@ class CooccurrenceVectorizer(Transformer):
            [1., 0., 0.]], dtype=float32)
     """
 
-    _state: CorpusCounts | _RunningTotal
+    _state: CorpusCounts | _Given | _RunningTotal
 
     def __init__(
         self,
@@ -161,7 +171,7 @@ class CooccurrenceVectorizer(Transformer):
     def counts_(self) -> CorpusCounts:
         """All that was counted, for the terms and contexts that were kept."""
         check_is_fitted(self)
-        if not isinstance(self._state, _RunningTotal):
+        if isinstance(self._state, CorpusCounts):
             return self._state
         try:
             return self._state.counts
@@ -261,16 +271,18 @@ class CooccurrenceVectorizer(Transformer):
     ) -> "CooccurrenceVectorizer":
         """Make a fitted vectorizer from counts, without the text.
 
-        If the counts are uncut, :meth:`partial_fit` can go on adding to them.
+        If the counts are uncut, :meth:`partial_fit` can go on adding to them. A
+        pickle of this vectorizer keeps the counts, so it can be frozen in a parallel
+        search.
 
         Parameters
         ----------
         counts : CorpusCounts
         **params
             Parameters of the vectorizer. The window and the tokenising options are
-            those that the counts were made with. Limits such as `min_count` are
-            applied now. Counts cannot hold a function, so give a `preprocessor` or
-            `tokenizer` of your own again.
+            those that the counts were made with, and cannot change. Limits such as
+            `min_count` are applied now. Counts cannot hold a function, so give a
+            `preprocessor` or `tokenizer` of your own again.
 
         Returns
         -------
@@ -288,20 +300,18 @@ class CooccurrenceVectorizer(Transformer):
             **{n: totals.settings[n] for n in names if n in totals.settings}
         )
         self._rules = totals.settings["rules"]
-        _, window, options, workers = self.set_params(**params)._options()
+        tokenizer, window, options, workers = self.set_params(**params)._options()
         _check_same_window(totals.window, window)
         for name in totals.settings.get("functions", []):
-            if params.get(name) is None:
-                warnings.warn(
+            if not callable(params.get(name)):
+                raise ValueError(
                     f"These counts were made with a {name} function, which they cannot "
-                    f"hold. Pass it again as {name}=, or words will be missed.",
-                    stacklevel=2,
+                    f"hold. Pass it again as {name}=."
                 )
-        total = _RunningTotal(
-            Batches(window, totals.settings, workers, (totals,)), options
-        )
+        settings = merge_settings(totals.settings, tokenizer.settings())
+        total = _RunningTotal(Batches(window, settings, workers, (totals,)), options)
         cut = total.counts  # now, so that limits which leave no term raise here
-        self._state = cut if totals.selection.is_cut else total
+        self._state = _Given(cut) if totals.selection.is_cut else total
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -351,19 +361,28 @@ class CooccurrenceVectorizer(Transformer):
         state = self._state
         if isinstance(state, _RunningTotal):
             _check_same_window(state.batches.window, fresh.window)
-            return replace(state.batches, workers=fresh.workers)
-        _check_same_window(state._totals.window, fresh.window)
-        state._totals.require_counts()
-        if state._selection.is_cut:
+            settings = merge_settings(state.batches.settings, fresh.settings)
+            return replace(state.batches, settings=settings, workers=fresh.workers)
+        totals = self.counts_._totals
+        _check_same_window(totals.window, fresh.window)
+        totals.require_counts()
+        if totals.selection.is_cut:
             raise ValueError(
                 "partial_fit cannot add to counts that fit has already cut (by "
                 "min_count, max_contexts or another limit). Use partial_fit for every "
                 "batch, the first one too."
             )
-        return replace(fresh, counted=(state._totals,))
+        settings = merge_settings(totals.settings, fresh.settings)
+        return replace(fresh, settings=settings, counted=(totals,))
 
     def _store(self, state: dict[str, Any]) -> None:
-        if isinstance(total := state.get("_state"), _RunningTotal):
+        total = state.get("_state")
+        if isinstance(total, CorpusCounts):
+            # Pipeline(memory=) knows a frozen vectorizer by the hash of this state.
+            state["_state"], state["_checksum"] = total._bare, total._checksum
+        elif isinstance(total, _Given):
+            state["_state"] = [total.counts]
+        elif isinstance(total, _RunningTotal):
             # A pickle holds counts alone, never tokens that spell out the text.
             batches = total.batches.settled()
             state["_state"] = {
@@ -375,13 +394,19 @@ class CooccurrenceVectorizer(Transformer):
 
     def _restore(self) -> None:
         state: Any = getattr(self, "_state", None)
-        if isinstance(state, dict):
+        self.__dict__.pop("_checksum", None)
+        if isinstance(state, CorpusCounts):
+            self._state = state._fullest()
+        elif isinstance(state, list):
+            self._state = _Given(*state)
+        elif isinstance(state, dict):
+            counted = tuple(counts._totals for counts in state["counted"])
             stop_words = frozenset(state["options"]["stop_words"])
             batches = Batches(
                 Window(*state["window"]),
-                Tokenizer.of(self).settings(),
+                counted[0].settings if counted else Tokenizer.of(self).settings(),
                 check_workers(self.n_jobs, self.verbose),
-                tuple(counts._totals for counts in state["counted"]),
+                counted,
             )
             options = VocabularyOptions(**state["options"] | {"stop_words": stop_words})
             self._state = _RunningTotal(batches, options)

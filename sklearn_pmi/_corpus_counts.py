@@ -3,6 +3,8 @@
 import copy
 import hashlib
 import json
+import weakref
+import zlib
 from typing import Any
 
 import numpy as np
@@ -55,6 +57,8 @@ class CorpusCounts:
            [1., 0., 0.],
            [1., 0., 0.]])
     """
+
+    _whole: "weakref.ref[CorpusCounts] | None" = None  # see `_bare`
 
     def __init__(self, _totals: Totals, /) -> None:
         words, counts, document_counts, n_documents = _totals.selection.terms
@@ -198,7 +202,7 @@ class CorpusCounts:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "CorpusCounts":
         if is_dropping(memo):
-            return CorpusCounts(self._totals._replace(pairs=None, sample=None))
+            return CorpusCounts(self._totals.without_counts())
         return self
 
     def __getstate__(self) -> dict[str, Any]:
@@ -248,6 +252,26 @@ class CorpusCounts:
     def _pmi(self) -> CSRArrays:
         """Give the textbook PMI of every stored pair."""
         return Weighting().apply(self._pairs, *self._margins, Workers())
+
+    def _stand_behind(self, bare: "CorpusCounts") -> "CorpusCounts":
+        bare._whole = weakref.ref(self)
+        return bare
+
+    def _fullest(self) -> "CorpusCounts":
+        """Give the counts of which these are the bare copy, if they are at hand."""
+        return (self._whole and self._whole()) or self
+
+    @cached_property
+    def _bare(self) -> "CorpusCounts":
+        """What a vectorizer pickles: the terms, with no pairs and no documents."""
+        return self._stand_behind(CorpusCounts(self._totals.without_counts()))
+
+    @cached_property
+    def _checksum(self) -> int:
+        """Tells apart the counts of corpora that have the same terms."""
+        pairs, sample = self._totals.pairs, self._totals.sample
+        arrays = [*pairs, sample.keys] if pairs and sample else []
+        return hash(tuple(zlib.crc32(np.ascontiguousarray(x).data) for x in arrays))
 
     def _number_of(self, term: str) -> int:
         if not isinstance(term, str):

@@ -1,8 +1,8 @@
 """The estimator that pools word vectors, ours or from elsewhere."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,8 @@ class DocumentAverager(PoolingStep):
            [0. , 1. ]], dtype=float32)
     """
 
+    pooling: str
+
     def __init__(
         self,
         *,
@@ -117,7 +119,8 @@ class DocumentAverager(PoolingStep):
             if self.vectors is None:
                 self._fit_after_embedder(X)
             else:
-                self._fit_text(self._read(X, reset=True))
+                reference = self._take_vectors()
+                self._fit_text(self._read(X, reset=True), reference)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -125,8 +128,9 @@ class DocumentAverager(PoolingStep):
         if self.vectors is None:
             return self.fit(X).transform(X)
         with self._fitting():
+            reference = self._take_vectors()
             chunks = list(self._read(X, reset=True))
-            self._fit_text(chunks)
+            self._fit_text(chunks, reference)
             return self._wrap(self._term_table().embed(chunks, self._options()), X)
 
     def transform(self, X: Any) -> Any:
@@ -202,25 +206,33 @@ class DocumentAverager(PoolingStep):
         else:
             self._pooled_rows(X, reset=True)
         if self.unknown == "infer":
-            warnings.warn(
-                "unknown='infer' has no effect without `vectors`, because term counts "
-                "have no column for an unseen word. Use PMIVectorizer, or give this "
-                "step vectors=embedder.word_vectors_ and the text itself.",
-                stacklevel=3,
+            raise ValueError(
+                "unknown='infer' needs `vectors`, because term counts have no column "
+                "for an unseen word. Use PMIVectorizer, or give this step "
+                "vectors=embedder.word_vectors_ and the text itself."
             )
         inherited = X.align_to if self._pooling_model else None
-        self._align(inherited if self.align_to is None else self.align_to)
+        align_to = inherited if self.align_to is None else self.align_to
+        if align_to is not None:
+            self._rotation = None
+            align_to = self._reference(align_to, self._pooling().vectors.shape[1])
+        self._align(align_to)
 
-    def _fit_text(self, chunks: Iterable[Chunk]) -> None:
+    def _take_vectors(self) -> WordVectors | None:
+        """Set `word_vectors_`, and give the vectors of `align_to`."""
+        self._options()
+        self.word_vectors_ = as_word_vectors(self)
+        return self._reference(self.align_to, self.word_vectors_.vectors.shape[1])
+
+    def _fit_text(self, chunks: Iterable[Chunk], reference: WordVectors | None) -> None:
         workers = self._options()
         self._stop_words = check_stop_words(self)
-        self.word_vectors_ = as_word_vectors(self)
         self._columns = self._spellings()
         with TokenStore(chunks) as store, workers.serial_blas():
             self._pooling_model = self._learn(store, workers)
         self._rotation = None
         self._pooling()  # which refuses "focused"
-        self._align(self.align_to)
+        self._align(reference)
 
     def _spellings(self) -> Mapping[str, int]:
         return Tokenizer.of(self).with_other_spellings(self.word_vectors_._rows)
@@ -237,12 +249,24 @@ class DocumentAverager(PoolingStep):
         counts, document_counts = np.zeros((2, spare + 1), np.int64)
         np.add.at(counts, numbers, seen.counts)
         np.maximum.at(document_counts, numbers, seen.document_counts)
+        if wanted.any() and not counts[:-1].any():
+            self._require_inferred(list(compress(seen.words, wanted)))
         warn_if_few_known(counts[:-1].sum(), seen.counts[wanted].sum())
         counts[-1] = document_counts[-1] = 0
         terms = WordCounts(vectors.words, counts, document_counts, seen.n_documents)
         documents = store.sample(numbers.astype(np.int32), spare, workers).terms
         table = vectors._array
         return PoolingModel.learn(table, table, terms, documents, workers)
+
+    def _require_inferred(self, words: list[str]) -> None:
+        """Refuse a text of only unknown words, unless their spelling gives vectors."""
+        if self.unknown != "infer" or not self.word_vectors_._infer(words).any():
+            raise ValueError(
+                f"`vectors` knows no word of X: it has words such as "
+                f"{self.word_vectors_.words[0]!r}, and X has {words[0]!r}. Check that "
+                "it is for this language, and that lowercase and the other tokenising "
+                "options match how it was made."
+            )
 
     def _pooling(self) -> Pooling:
         name = self.pooling

@@ -14,6 +14,7 @@ from ._embedding.factorisation import factorise
 from ._embedding.islands import lookalikes
 from ._embedding.pmi import Weighting, plain_margins
 from ._embedding.pooling import POOLINGS, Pooling, PoolingModel, sublinear, term_weights
+from ._embedding.sketch import random_rows
 from ._embedding.spelling import add_spelling
 from ._estimator.outputs import TermCounts, row_labels_of
 from ._estimator.pooling_step import PoolingStep
@@ -31,12 +32,10 @@ from ._runtime.checks import (
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
 from ._text.containers import forget_columns
+from ._text.numbering_kernel import hash_words
 from ._text.vocabulary import WordCounts
 from ._word_vectors import WordVectors
 
-# Any real corpus has a few words that only ever stand alone. Up to this share of the
-# terms and of the tokens, their zero vectors need no warning.
-_NEGLIGIBLE = 0.005
 _FOLLOW = (
     "The embedder must directly follow a CooccurrenceVectorizer, or `window` has no "
     "effect. Pass the vectorizer's output as it is, or its counts_; or set "
@@ -61,6 +60,10 @@ class PMISVDEmbedder(PoolingStep):
     fitted on, the weights for pooling included, and not from the rows given to
     :meth:`fit`. So a vectorizer that was fitted on much unlabelled text passes all of
     that on.
+
+    A term that shares no context with the terms that the components describe, such as
+    a one-word category, has a zero word vector. In a document it counts as a fixed
+    pseudo-random row, so that different terms still give different features.
 
     Parameters
     ----------
@@ -219,18 +222,22 @@ class PMISVDEmbedder(PoolingStep):
         self
         """
         weighting, workers = self._options()
+        reference = self._reference(self.align_to, self.n_components)
         with self._fitting(), workers.serial_blas():
             evidence = self._gather(X, workers)
             terms = evidence.terms
             values, wide = self._factorise(evidence, weighting, workers)
             vectors, focused = self._derive(wide, len(values), evidence, workers)
+            lone = np.flatnonzero(~focused.any(axis=1) & (terms.counts > 0))
+            keys = hash_words([str(terms.words[i]) for i in lone.tolist()])
+            focused[lone] = random_rows(keys, focused.shape[1])
             self._pooling_model = PoolingModel.learn(
-                vectors, focused, terms, evidence.documents, workers
+                vectors, focused, terms, evidence.documents, workers, lone
             )
             self.singular_values_ = np.pad(values, (0, self.n_components - len(values)))
             self.word_vectors_ = WordVectors(terms.words, vectors, counts=terms.counts)
             # Without pooling, the step that follows does the turning.
-            self._align(self.align_to if self.pooling else None)
+            self._align(reference if self.pooling else None)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -378,7 +385,6 @@ class PMISVDEmbedder(PoolingStep):
             vectors[lost] = focused[lost] = 0
             lost |= lookalikes(evidence.table, len(evidence.context_counts), tables)
             vectors[lost] = focused[lost] = 0
-            _warn_if_lost(terms, lost)
         if rank < self.n_components:
             return np.pad(vectors, padding), np.pad(focused, padding)
         return vectors, focused
@@ -406,25 +412,12 @@ def _from_rows(
 def _short_rank(k: int, rank: int, evidence: _Evidence) -> str:
     if not rank:
         return (
-            "The PMI matrix is all zero, so every vector is zero. No two terms occur "
-            "together (as in one-word documents), or none more than `shift` allows."
+            "The PMI matrix is all zero, so every word vector is zero, and features "
+            "only tell the terms apart. No two terms occur together (as in one-word "
+            "documents), or none more than `shift` allows."
         )
     return (
         f"n_components={k} is above the rank of the PMI matrix, {rank} (it has "
         f"{evidence.table.n_rows} terms and {len(evidence.context_counts)} contexts), "
-        "so the vectors are padded with zeros. Use more text or fewer components."
+        "so word vectors are padded with zeros. Use more text or fewer components."
     )
-
-
-def _warn_if_lost(terms: WordCounts, lost: Array) -> None:
-    lost = lost & (terms.counts > 0)
-    share = max(lost.mean(), terms.counts[lost].sum() / terms.counts.sum())
-    if lost.sum() > 1 and share > _NEGLIGIBLE:
-        warnings.warn(
-            f"{lost.sum():,} of {len(lost):,} terms, such as "
-            f"{terms.words[int(lost.argmax())]!r}, have zero vectors, because they "
-            "share no context with the terms that the components describe. Raise "
-            "n_components, or use PMIVectorizer, which also tells terms apart by their "
-            "spelling.",
-            stacklevel=4,
-        )

@@ -126,11 +126,37 @@ def test_an_embedder_that_was_refitted_alone_is_refused(texts):
     model[1].set_params(pmi="raw").fit(model[0].counts_)
     with pytest.raises(ValueError, match="Fit this step again"):
         model.transform(texts)
+    with pytest.raises(ValueError, match="Fit this step again"):
+        model[2].transform(model[:2].transform(texts)[:5])
 
 
-def test_inferring_without_vectors_warns():
-    with pytest.warns(UserWarning, match="PMIVectorizer"):
+def test_inferring_without_vectors_is_refused():
+    with pytest.raises(ValueError, match="PMIVectorizer"):
         DocumentAverager(unknown="infer").fit(np.eye(2))
+
+
+@pytest.mark.parametrize("unknown", ["ignore", "infer"])
+def test_vectors_that_know_no_word_are_refused(unknown):
+    averager = DocumentAverager(vectors=ANIMALS, unknown=unknown, stop_words=["the"])
+    with pytest.raises(ValueError, match=r"knows no word.*'government'.*'xqz'"):
+        averager.fit(["the xqz"])
+    assert not hasattr(averager, "word_vectors_")
+    assert not averager.fit_transform(["", "the"]).any()
+
+
+def test_words_that_can_all_be_inferred_are_enough():
+    averager = DocumentAverager(vectors=ANIMALS, unknown="infer")
+    with pytest.warns(UserWarning, match="Few tokens"):
+        assert_array_equal(averager.fit_transform(["goverment"]), [[1, 0, 0]])
+
+
+@pytest.mark.parametrize("method", ["fit", "fit_transform"])
+def test_a_bad_reference_is_refused_before_any_text_is_read(method):
+    documents = iter(["the cat"])
+    averager = DocumentAverager(vectors=ANIMALS, align_to=WordVectors(["a"], [[1, 2]]))
+    with pytest.raises(ValueError, match="align_to has 2 components"):
+        getattr(averager, method)(documents)
+    assert list(documents) == ["the cat"]
 
 
 def test_a_token_takes_the_vector_of_another_spelling_only_if_it_has_none():

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import reference
@@ -147,14 +149,35 @@ def test_counts_carry_their_settings_also_in_a_file(settings, tmp_path):
     again = CooccurrenceVectorizer.from_counts(CorpusCounts.load(tmp_path / "c.npz"))
     assert again.get_params() == original.get_params()
     assert not (again.transform(texts) != original.transform(texts)).nnz
-    with pytest.warns(UserWarning, match=next(iter(settings))):
-        _ = original.counts_ + uncut(texts)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"lowercase": False}, {"token_pattern": r"\S+"}, {"tokenizer": "cjk"}]
+)
+@pytest.mark.filterwarnings("error")
+def test_counts_are_never_mixed_with_other_settings(settings):
+    texts, (name,) = ["The B-52", "the B-52"], settings
+    running = CooccurrenceVectorizer().partial_fit(texts).set_params(**settings)
+    for mix in (
+        lambda: uncut(texts, **settings) + uncut(texts),
+        lambda: CooccurrenceVectorizer.from_counts(uncut(texts), **settings),
+        lambda: running.partial_fit(texts),
+        lambda: pickle.loads(pickle.dumps(running)).partial_fit(texts),
+        lambda: (
+            CooccurrenceVectorizer()
+            .fit(texts)
+            .set_params(**settings)
+            .partial_fit(texts)
+        ),
+    ):
+        with pytest.raises((ValueError, UserWarning), match=name):
+            mix()
 
 
 def test_a_function_that_made_the_counts_is_asked_for_again(tmp_path):
     uncut(["a-b c"], tokenizer=str.split).save(tmp_path / "c.npz")
     counts = CorpusCounts.load(tmp_path / "c.npz")
-    with pytest.warns(UserWarning, match="tokenizer="):
+    with pytest.raises(ValueError, match="tokenizer="):
         CooccurrenceVectorizer.from_counts(counts)
     vectorizer = CooccurrenceVectorizer.from_counts(counts, tokenizer=str.split)
     assert vectorizer.transform(["a-b"]).sum() == 1

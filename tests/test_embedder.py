@@ -1,5 +1,4 @@
 import pickle
-import warnings
 from itertools import product
 
 import numpy as np
@@ -10,9 +9,16 @@ from checks import out_of_memory, peak_of
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import train_test_split
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
+from sklearn_pmi import (
+    CooccurrenceVectorizer,
+    DocumentAverager,
+    PMISVDEmbedder,
+    WordVectors,
+)
 
 WEIGHTING = {
     "context_smoothing": 0.8,
@@ -157,11 +163,78 @@ def test_the_defaults_work_on_four_sentences_padded_with_zeros():
 
 @pytest.mark.parametrize("pooling", ["auto", "idf", "mean", "sif", "max"])
 @pytest.mark.parametrize("n_words", [1, 3, 500])
-def test_one_word_documents_give_zero_vectors(model, pooling, n_words):
-    model[-1].set_params(pooling=pooling)
+def test_one_word_documents_give_distinct_rows_and_no_word_vectors(
+    model, pooling, n_words
+):
+    model[-1].set_params(pooling=pooling, n_components=64)
+    words = [f"w{i}" for i in range(n_words)]
     with pytest.warns(UserWarning, match="all zero"):
-        rows = model.fit_transform([f"w{i}" for i in range(n_words)])
-    assert_array_equal(rows, np.zeros((n_words, 8)))
+        rows = model.fit_transform(words)
+    assert_allclose(np.linalg.norm(rows, axis=1), 1, rtol=1e-5)
+    assert np.triu(rows @ rows.T, 1).max() < 0.7
+    assert not model[-1].components_.any()
+    assert_array_equal(pickle.loads(pickle.dumps(model)).transform(words), rows)
+
+
+@pytest.mark.parametrize("pooling", ["auto", "idf", "mean", "sif", "max"])
+def test_one_word_categories_among_longer_ones_predict(pooling):
+    names = [f"job{i}" for i in range(35)] + [f"a{i} b{i} c{i}" for i in range(15)]
+    labels = np.arange(50).repeat(4)
+    model = make_pipeline(
+        CooccurrenceVectorizer(),
+        PMISVDEmbedder(30, pooling=None),
+        DocumentAverager(pooling=pooling),
+        KNeighborsClassifier(1),
+    ).fit(np.array(names)[labels], labels)
+    assert_array_equal(model.predict(names), range(50))
+    rows = model[:-1].transform([*names, "unseen"])
+    assert np.triu(rows @ rows.T, 1).max() < 0.99
+    assert not rows[-1].any()
+
+
+def test_a_term_of_the_vocabulary_that_never_occurred_stays_zero(model, texts):
+    model[0].set_params(vocabulary=[*set(" ".join(texts).split()), "absent"])
+    assert not model.fit(texts).transform(["absent"]).any()
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        lambda X: X[:1],
+        lambda X: X[[1, 0]],
+        lambda X: X[np.array([True, False]), :],
+        lambda X: X[:2][:1].copy().astype(float),
+        lambda X: train_test_split(X, test_size=1)[0],
+        lambda X: pickle.loads(pickle.dumps(X[:1])),
+    ],
+)
+def test_some_rows_from_a_refitted_vectorizer_are_refused_as_all_are(part):
+    texts, vectorizer = ["a a b", "b a"], CooccurrenceVectorizer()
+    embedder = PMISVDEmbedder(1).fit(X := vectorizer.fit_transform(texts))
+    assert embedder.transform(part(X)).all()
+    with pytest.raises(ValueError, match="terms of X are not those"):
+        embedder.transform(part(vectorizer.fit_transform(["b b a", "a b"])))
+
+
+def test_columns_that_were_put_back_in_order_are_taken():
+    vectorizer = CooccurrenceVectorizer()
+    embedder = PMISVDEmbedder(2).fit(X := vectorizer.fit_transform(["a a b"]))
+    moved = vectorizer.fit(["b b a"]).transform(["a a b"])
+    for back in (moved[:, [1, 0]], moved[:, ::-1]):
+        assert_array_equal(embedder.transform(back), embedder.transform(X))
+
+
+@pytest.mark.parametrize("pooling", ["auto", None])
+def test_a_bad_reference_is_refused_before_the_work(
+    model, texts, tmp_path, monkeypatch, pooling
+):
+    monkeypatch.setattr("sklearn_pmi._pmi_svd_embedder.factorise", None)
+    model[1].set_params(pooling=pooling, align_to=tmp_path / "missing.npz")
+    with pytest.raises(FileNotFoundError):
+        model.fit(texts)
+    model[1].set_params(align_to=WordVectors(["a"], [[1, 2]]))
+    with pytest.raises(ValueError, match="align_to has 2 components"):
+        model.fit(texts)
 
 
 def test_it_learns_from_the_vectorizers_corpus_and_not_from_its_rows(model, texts):
@@ -243,14 +316,10 @@ PLACES = ["new york", "san jose", "new jersey", "san diego", "paris", "london", 
 )
 def test_unrelated_terms_never_look_identical(documents, k, unrelated, context):
     model = make_pipeline(CooccurrenceVectorizer(), PMISVDEmbedder(k, context=context))
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        model.fit(documents)
-    for rows in (model.transform(unrelated), model[1].word_vectors_[unrelated]):
-        assert np.triu(rows @ rows.T, 1).max() < 0.999
-        assert rows.any(axis=1).all() or any(
-            "n_components" in str(w.message) for w in caught
-        )
+    rows = model.fit(documents).transform(unrelated)
+    assert rows.any(axis=1).all()
+    for found in (rows, model[1].word_vectors_[unrelated]):
+        assert np.triu(found @ found.T, 1).max() < 0.999
 
 
 def test_padding_makes_no_square_table_of_its_width():

@@ -1,5 +1,6 @@
 """The estimators among scikit-learn's composites."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 import reference
 import sklearn
+from checks import assert_same_counts
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -120,11 +122,69 @@ def test_global_output_settings_and_feature_names_agree(chain, container, texts)
     assert list(frame.columns) == list(model.get_feature_names_out()) == names
 
 
-@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def keeping(method, texts, **params):
+    """A fitted vectorizer whose pickle holds its counts."""
+    vectorizer = CooccurrenceVectorizer(**params)
+    if method == "partial_fit":
+        return vectorizer.partial_fit(texts)
+    return CooccurrenceVectorizer.from_counts(vectorizer.fit(texts).counts_, **params)
+
+
+@pytest.mark.parametrize("chain", CHAINS[:5])
+def test_a_pickled_pipeline_holds_no_pairs_and_no_documents(chain, texts):
+    model = clone(make_pipeline(*chain))
+    rows = model.fit_transform(texts)
+    stored, counts = pickle.dumps(model), model["cooccurrencevectorizer"].counts_
+    for array in (counts.cooccurrence.data, *counts._documents.terms):
+        assert array.tobytes() not in stored
+        assert array.tobytes() in pickle.dumps(counts)
+    assert_array_equal(pickle.loads(stored).transform(texts), rows)
+    for copied in (copy.copy, copy.deepcopy):
+        assert copied(model["cooccurrencevectorizer"]).counts_ is counts
+
+
+def test_what_needs_the_counts_of_an_unpickled_vectorizer_names_the_cure(model, texts):
+    rows = model.set_params(cooccurrencevectorizer__min_count=9).fit_transform(texts)
+    vectorizer, embedder = pickle.loads(pickle.dumps(model))
+    with pytest.raises(ValueError, match="from_counts"):
+        embedder.fit(vectorizer.transform(texts))
+    cure = CooccurrenceVectorizer.from_counts(model[0].counts_, **model[0].get_params())
+    X = pickle.loads(pickle.dumps(cure)).transform(texts)
+    assert_array_equal(embedder.fit_transform(X), rows)
+    assert not hasattr(pickle.loads(pickle.dumps(cure.fit(texts))), "cooccurrence_")
+
+
+@pytest.mark.parametrize("min_count", [1, 9])
+@pytest.mark.parametrize("method", ["from_counts", "partial_fit"])
+def test_a_frozen_vectorizer_serves_a_parallel_search(texts, topics, method, min_count):
+    frozen = FrozenEstimator(keeping(method, texts, min_count=min_count))
+    pipeline = make_pipeline(frozen, PMISVDEmbedder(), LogisticRegression())
+    grid = {"pmisvdembedder__n_components": [8]}
+    search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2, error_score="raise")
+    assert search.fit(texts, topics).best_score_ > 0.85
+
+
+def test_a_vectorizer_that_comes_from_the_cache_has_its_counts(model, texts, tmp_path):
+    first = clone(model.set_params(memory=str(tmp_path))).fit(texts)
+    second = clone(first).fit(texts)
+    assert_same_counts(second[0].counts_, first[0].counts_)
+    assert not hasattr(pickle.loads(pickle.dumps(second))[0], "cooccurrence_")
+
+
+def test_the_cache_tells_apart_frozen_vectorizers_of_the_same_terms(tmp_path):
+    found = []
+    for corpus in (["a b", "c d"], ["a c", "b d"]):
+        frozen = FrozenEstimator(CooccurrenceVectorizer().fit(corpus))
+        model = make_pipeline(frozen, PMISVDEmbedder(2), memory=str(tmp_path))
+        found.append(model.fit(["a"])[0].counts_.top_pairs(term="a")[0][1])
+    assert found == ["b", "c"]
+
+
+@pytest.mark.parametrize("method", ["from_counts", "partial_fit"])
 def test_drop_counts_reaches_inside_composites_and_predicts_the_same(
     texts, topics, method
 ):
-    vectorizer = getattr(CooccurrenceVectorizer(), method)(texts)
+    vectorizer = keeping(method, texts)
     features = make_pipeline(FrozenEstimator(vectorizer), PMISVDEmbedder(8))
     pipeline = make_pipeline(
         make_column_transformer((features, "text")), LogisticRegression()

@@ -25,7 +25,7 @@ from .window import Window
 
 
 class Totals(NamedTuple):
-    """What a CorpusCounts holds. `drop_counts` leaves no pairs and no sample."""
+    """What a CorpusCounts holds. The pairs and the sample may have been dropped."""
 
     selection: Selection
     window: Window
@@ -36,10 +36,15 @@ class Totals(NamedTuple):
     def require_counts(self) -> tuple[CSRArrays, Sample]:
         if self.pairs is None or self.sample is None:
             raise UnavailableError(
-                "The pair counts were removed by drop_counts. Use the original "
-                "estimator, or fit the vectorizer again."
+                "The pair counts are gone: a pickle of a vectorizer that was made by "
+                "fit leaves them out, as does drop_counts. Fit it again, or store a "
+                "vectorizer that keeps them: CooccurrenceVectorizer.from_counts("
+                "fitted.counts_, **fitted.get_params())."
             )
         return self.pairs, self.sample
+
+    def without_counts(self) -> "Totals":
+        return self._replace(pairs=None, sample=None)
 
 
 def combine(

@@ -69,11 +69,15 @@ class Pooling:
         return self.finish(self.vectors * weights, Workers())
 
     def require_sum(self) -> None:
-        if self.name == "max":
-            raise UnavailableError(
-                "pooling='max' takes no sum of rows, so it has no term_vectors_ and "
-                "cannot be explained, aligned or exported. Use another pooling."
-            )
+        require_sum(self.name)
+
+
+def require_sum(pooling: str | None) -> None:
+    if pooling == "max":
+        raise UnavailableError(
+            "pooling='max' takes no sum of rows, so it has no term_vectors_ and "
+            "cannot be explained, aligned or exported. Use another pooling."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +90,7 @@ class PoolingModel:
     weights: dict[str, Array]  # for "focused", "idf" and "sif"
     focused: Array  # the vectors that "focused" pools
     common: Array  # the direction that "sif" removes; zero if there is none
+    lone: Array | None = None  # terms with no vector, which pool their `focused` row
 
     @classmethod
     def learn(
@@ -95,6 +100,7 @@ class PoolingModel:
         terms: WordCounts,
         documents: CSRArrays,
         workers: Workers,
+        lone: Array | None = None,
     ) -> "PoolingModel":
         """Take weights from the counts, and the common direction from documents."""
         weights, common = term_weights(terms), np.zeros(vectors.shape[1], np.float32)
@@ -107,13 +113,13 @@ class PoolingModel:
             if values[1] > 1e-6 * values[0]:  # or else nothing would be left
                 common[used] = axes[:, 0]
         counts = terms.counts[: len(vectors)]
-        return cls(terms.words, counts, vectors, weights, focused, common)
+        return cls(terms.words, counts, vectors, weights, focused, common, lone)
 
     def pooling(self, name: str, norm: Any, rotation: Array | None = None) -> Pooling:
         name = "focused" if name == "auto" else name
         return Pooling(
             name,
-            self.focused if name == "focused" else self.vectors,
+            self.focused if name == "focused" else self._filled,
             self.weights.get(name),
             bool(norm),
             self.common if name == "sif" else None,
@@ -123,6 +129,14 @@ class PoolingModel:
     def state(self) -> dict[str, Any]:
         """Give the arguments that make it again, as builtins and arrays."""
         return fields_of(self) | {"words": self.words and list(self.words)}
+
+    @cached_property
+    def _filled(self) -> Array:
+        if self.lone is None or not len(self.lone):
+            return self.vectors
+        vectors = self.vectors.copy()
+        vectors[self.lone] = self.focused[self.lone]
+        return vectors
 
     @cached_property
     def checksum(self) -> int:

@@ -13,6 +13,9 @@ _DROP = -1
 def drop_counts(estimator: Estimator) -> Estimator:
     """Copy a fitted estimator without its pair counts, often most of its size.
 
+    A pickle leaves them out by itself, unless the vectorizer was made by
+    ``from_counts`` or ``partial_fit``. This drops them there too, and frees memory.
+
     The copy transforms and predicts as the original does. It has no
     ``cooccurrence_``, so it cannot go on with ``partial_fit``, and a new embedder
     cannot be fitted on it without fitting the vectorizer again.

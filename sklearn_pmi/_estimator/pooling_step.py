@@ -1,19 +1,21 @@
 """What the two steps that can pool have in common."""
 
+import os
 from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._embedding.pooling import Pooling, PoolingModel
+from .._embedding.pooling import Pooling, PoolingModel, require_sum
 from .._runtime.checks import UnavailableError
 from .._runtime.types import Array
-from .._word_vectors import WordVectors
+from .._word_vectors import WordVectors, _load_term_vectors
 from .base import Transformer
 
 
 class PoolingStep(Transformer):
     """A transformer that holds a PoolingModel, and may turn its rows to older axes."""
 
+    pooling: str | None
     _pooling_model: PoolingModel | None
     _rotation: Array | None
 
@@ -37,7 +39,26 @@ class PoolingStep(Transformer):
         """Give the way of pooling that the parameters now choose."""
         raise NotImplementedError
 
-    def _align(self, reference: Any) -> None:
+    def _reference(self, align_to: Any, width: int) -> WordVectors | None:
+        """Read and check `align_to`, so that a bad one is refused before the work."""
+        if align_to is None:
+            return None
+        require_sum(self.pooling)
+        if isinstance(align_to, str | os.PathLike):
+            align_to = _load_term_vectors(align_to)
+        if not isinstance(align_to, WordVectors):
+            raise TypeError(
+                "align_to must be a WordVectors, such as an earlier model's "
+                f"term_vectors_, or the path of one; got {type(align_to).__name__}."
+            )
+        if align_to.vectors.shape[1] != width:
+            raise ValueError(
+                f"align_to has {align_to.vectors.shape[1]} components, and these "
+                f"vectors have {width}. Fit both with the same n_components."
+            )
+        return align_to
+
+    def _align(self, reference: WordVectors | None) -> None:
         self._rotation = None
         if reference is not None:
             self._rotation = self.term_vectors_._rotation_to(reference, "align_to")
