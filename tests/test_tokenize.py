@@ -1,17 +1,27 @@
 import unicodedata
+from collections import UserDict
 
 import numpy as np
 import pytest
-import reference
+import reference_text as reference
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_pmi import CooccurrenceVectorizer
+from sklearn_pmi import CooccurrenceVectorizer, PMIVectorizer
 from sklearn_pmi._runtime.threads import Workers
+from sklearn_pmi._text.rules import rules_of
 from sklearn_pmi._text.tokenize import Tokenizer, token_lists
 
 TRICKY = "aZ9_ '’\u200c\u200d\xad\u2060\u0301\u093f\0\ud800\udfffİßΣé\xa0𝐀-"
 TRICKY += 'lLd·‘"אב中文ก\u0e31\u0e33\u0640\u200f\ufe0fﬁﷺｶﾞ+😀\x7f'
+TRICKY += "J\u030c\u0323ʼ`.,²½٣$=\u0338👩🏽🇸🇪\U000e0067"
+# Small alphabets, in which long numbers and sequences come about by chance.
+ALPHABETS = [
+    TRICKY,
+    "0000,,.a ",
+    "👩❤🏽🇸🇪\u200d\ufe0f\U000e0067$a",
+    "lL'’éeΣαi\u0307\u0301",
+]
 ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from(TRICKY))
 
 
@@ -43,6 +53,22 @@ def split(texts, **options):
         ("ma'am o'clock Dell's c'mon", ["ma'am", "o'clock", "dell's", "c'mon"]),
         ("a\xa0b\tc\u2028d\u3000e\0f\u200bg", list("abcdefg")),
         ("co\xadoperate \ufeffsnake_case", ["cooperate", "snake_case"]),
+        (
+            "1.5 5.1 1,5 1:30 3/4 ٣٫٥ １．５",
+            ["1.5", "5.1", "1,5", "1:30", "3/4", "٣٫٥", "1.5"],
+        ),
+        (
+            "1,250,000.50 4,8,15 in 1990. 5, 6",
+            ["1,250,000.50", "4", "8", "15", "in", "1990", "5", "6"],
+        ),
+        ("10² 10^2 102 2¹⁰ 10₂", ["10^2", "10^2", "102", "2^10", "10_2"]),
+        ("m² C₆H₁₂ ½ 1½ 11⁄2 ①②", ["m2", "c6h12", "1/2", "1+1/2", "11/2", "①②"]),
+        ("donʼt don`t don´t don′t don＇t", ["don't"] * 5),
+        ("Hawaiʻi ʼquotedʼ lʼusine", ["hawai'i", "quoted", "l", "usine"]),
+        ("ΟΔΟΣ οδος ΣΟΣ Σ", ["οδος", "οδος", "σος", "σ"]),
+        ("ㅋㅠ sp\U000e0067am", ["ㅋㅠ", "spam"]),
+        # Garay and a Chinese character, which came with Unicode 16 and 15.
+        ("\U00010d50\U00010d71 \U00031350", ["\U00010d70\U00010d71", "\U00031350"]),
         ("", []),
     ],
 )
@@ -50,7 +76,40 @@ def test_text_is_split_as_people_would(text, tokens):
     assert split([text]) == [tokens]
 
 
+WALES = "🏴\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f"
+FAMILY = "👨\u200d👩🏽\u200d👧"
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("$ $$ $$$5", ["$", "$", "$$", "$", "$$$", "5"]),
+        ("🇸🇪🇪🇸🇸🇪🇸", ["🇸🇪", "🇪🇸", "🇸🇪", "🇸"]),
+        (f"a{WALES}{FAMILY}👍🏽b", ["a", WALES, FAMILY, "👍🏽", "b"]),
+        ("❤\ufe0f❤\ufe0f ❤ #\ufe0f\u20e3", ["❤", "❤❤", "❤", "#\u20e3"]),
+        ("=\u0338 ≠ 🩷 Nike™ ‘a` ¨", ["≠", "≠", "🩷", "nike", "tm", *"'a`¨"]),
+    ],
+)
+def test_a_sequence_of_symbols_is_one_token(text, tokens):
+    assert split([text], symbols=True) == [tokens]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["1.5 m", "5.1 m", "1,5 m", "5,1 m", "1:30 h", "30:1 h", "10²", "102", "2¹⁰"],
+        ["$", "$$", "$$$", "★", "★★", "⭐\ufe0f", "⭐\ufe0f⭐\ufe0f"],
+        ["🇸🇪", "🇪🇸", "🏴", WALES, "👨👩🏽👧", FAMILY, "🩷", "🩵"],
+    ],
+)
+def test_texts_that_differ_get_different_rows(texts):
+    rows = PMIVectorizer().fit_transform(texts * 3)[: len(texts)]
+    assert np.linalg.norm(rows, axis=1) == pytest.approx(1, abs=1e-4)
+    assert np.triu(rows @ rows.T, 1).max() < 0.99
+
+
 MODES = [(1, False, False), (2, False, False), (2, True, False), (2, True, True)]
+MODES += [(3, False, False), (3, True, False), (3, True, True)]
 
 
 @given(st.lists(ANY_TEXT, max_size=5), st.booleans(), st.sampled_from(MODES))
@@ -62,13 +121,27 @@ def test_the_native_tokeniser_equals_plain_python(texts, lowercase, mode):
     assert all(token for tokens in expected for token in tokens)
 
 
+def mixtures():
+    rng = np.random.default_rng(0)
+    return [
+        "".join(alphabet[i] for i in row)
+        for alphabet in ALPHABETS
+        for row in rng.integers(len(alphabet), size=(1500, 14))
+    ]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_composed_and_decomposed_text_gives_the_same_tokens(form):
+    # Only the runs of a symbol could tell the two apart, as in "=≠".
+    texts = [text.replace("=", "") for text in mixtures()]
+    other = [unicodedata.normalize(form, text) for text in texts]
+    options = {"tokenizer": "cjk", "symbols": True}
+    assert split(other, **options) == split(texts, **options)
+
+
 @pytest.mark.parametrize(("rules", "cjk", "symbols"), MODES)
 def test_dense_mixtures_of_tricky_characters_equal_plain_python(rules, cjk, symbols):
-    rng = np.random.default_rng(0)
-    texts = [
-        "".join(TRICKY[i] for i in row)
-        for row in rng.integers(len(TRICKY), size=(3000, 12))
-    ]
+    texts = mixtures()
     found = split(texts, rules=rules, tokenizer="cjk" if cjk else None, symbols=symbols)
     assert found == [reference.tokenize(x, True, rules, cjk, symbols) for x in texts]
 
@@ -87,9 +160,77 @@ def test_english_stop_words_take_their_contractions_along():
     assert list(vectorizer.vocabulary_) == ["cold", "hungry"]
 
 
-def test_every_character_has_the_same_role_in_both():
-    text = "".join(f"{chr(code)}a{chr(code)} " for code in range(0, 0x110000, 7))
-    assert split([text]) == [reference.tokenize(text)]
+@pytest.mark.parametrize("rules", [1, 2, 3])
+def test_the_tables_give_each_character_its_role(rules):
+    # Unicode 3.2 is in every Python. Since then, a few characters have changed class.
+    roles = rules_of(rules).roles
+    for code in [*range(0x3400), *range(0x3400, 0x110000, 17)]:
+        category = unicodedata.category(chr(code))
+        if category == unicodedata.ucd_3_2_0.category(chr(code)) != "Cn":
+            sign = reference.SIGNS[roles[code]].replace("E", "$")
+            assert sign == reference.role(chr(code), rules), hex(code)
+
+
+def test_the_tables_spell_letters_as_unicode_does():
+    for code in range(0x250):
+        if chr(code).isalpha() and chr(code) not in "İŉ":
+            expected = unicodedata.normalize("NFKC", chr(code)).lower()
+            assert Tokenizer().fold(chr(code)) == expected
+
+
+def test_the_tables_keep_their_promises():
+    rules = rules_of(3)
+    firsts, seconds = zip(*rules.spelling.pairs, strict=True)
+    assert not set(firsts) & set(seconds)
+    for table in (rules.spelling.cased, rules.spelling.lowered):
+        for code, spelt in table.items():
+            assert spelt.translate(table) == spelt
+            assert spelt or reference.SIGNS[rules.roles[code]] == "_"
+
+
+def test_older_rules_know_no_character_newer_than_theirs():
+    assert split(["a🩷\U00031350 1.5"], rules=2, symbols=True) == [["a", *"1.5"]]
+
+
+def test_a_flood_of_marks_is_never_sorted_whole(monkeypatch):
+    sizes, normalize = [], unicodedata.normalize
+    monkeypatch.setattr(
+        unicodedata, "normalize", lambda f, x: sizes.append(len(x)) or normalize(f, x)
+    )
+    text = "e" + "\u0301\u0323" * 5000
+    for options in ({}, {"token_pattern": r"\S+"}, {"tokenizer": str.split}):
+        ((token,),) = split([text], **options)
+        assert token[0] == "ẹ"
+        assert len(token) == len(text) - 1
+    assert max(sizes) < 40
+
+
+def test_accents_go_and_the_vowels_of_other_scripts_stay():
+    words = ["pâté", "Việt", "straße", "łódź", "οδός", "ёж", "كَتَبَ", "a"]
+    bare = ["pate", "Viet", "strasse", "lodz", "οδοσ", "еж", "كتب", "a"]
+    whole = ["हिन्दी", "น้ำ", "한국어", "ガス", "≠", "🇸🇪", "10^2"]
+    assert Tokenizer().unaccented(words + whole) == bare + whole
+    assert Tokenizer(rules=2).unaccented(words) == words
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"token_pattern": r"[a-zé']+"},
+        {"token_pattern": r"\w+(?:’\w+)?"},
+        {"token_pattern": r"[\w\u2019]+"},
+        {"tokenizer": lambda text: text.replace("，", " ").replace("™", "").split()},
+    ],
+)
+def test_a_pattern_or_function_sees_words_as_they_are_spelt(options):
+    text = "ﬁne ＦＩＮＥ，fi\xadne cafe\u0301 don’t Nike™"
+    assert split([text], **options) == [["fine"] * 3 + ["café", "don't", "nike"]]
+
+
+@pytest.mark.parametrize("result", [{"input_ids": [1]}, UserDict(a=1), "a", b"a", 3])
+def test_a_tokenizer_must_return_tokens(result):
+    with pytest.raises(TypeError, match="tokenizer must return a list"):
+        split(["a b"], tokenizer=lambda text: result)
 
 
 @pytest.mark.parametrize("filler", ["x", "x ", " ", "é"])

@@ -7,6 +7,7 @@
 
 cimport cython
 from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport strlen
 
 cdef enum:
     QUEUE = 64
@@ -49,12 +50,17 @@ cdef class Forms:
         free(self.starts)
         free(self.arena)
 
-    def words(self, Py_ssize_t start):
-        """Spell the forms from id `start` on."""
-        return [
-            (<char*>&self.arena[self.starts[i]]).decode("utf-8")
-            for i in range(start, self.count)
-        ]
+    def words(self, Py_ssize_t start, fold):
+        """Spell the forms from id `start` on. `fold` finishes those not in ASCII."""
+        cdef list words = []
+        cdef char* form
+        cdef Py_ssize_t i, size
+        for i in range(start, self.count):
+            form = <char*>&self.arena[self.starts[i]]
+            size = strlen(form)
+            word = form[:size].decode("utf-8")
+            words.append(word if len(word) == size else fold(word))
+        return words
 
     def merge(self, Forms other):
         """Take in the forms of another table, and give their ids in this one."""

@@ -1,99 +1,201 @@
 """The rules for text: what each character does in a token, and how a token is spelt.
 
-A word starts at a letter or digit, and runs on through those and through marks. The
-rules have versions, because a stored model must go on finding the terms that it was
-fitted with. Version 2 takes in compatibility forms, invisible characters, the marks
-that Unicode's word rules (UAX 29) keep between letters, and elided words.
+The rules have versions, because a stored model must go on finding the terms that it
+was fitted with. Each version is one frozen record, and a released one never changes.
+A record is built when it is first needed, from tables that ship with the package, so
+it is the same whichever version of Unicode the interpreter knows.
 """
 
+import functools
 import re
-import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from typing import Literal
 
-RULES = 2
+import numpy as np
+
+from .._runtime.types import Array
+from . import unicode_tables as tables
+from .code_points import one_of, read_classes, read_map, read_ranges
+from .spellings import CodePointMap, NormalForm
+
+RULES = 3
 
 
 class Role(IntEnum):
+    """What a character does. A word starts at one of the first four."""
+
     LETTER = 1
     DIGIT = 2
-    UNSPACED = 3  # a letter of a script that puts no spaces between words
-    MARK = 4  # continues a word, and starts none
-    JOINER = 5  # stays before a letter, digit or mark; is otherwise invisible
-    INVISIBLE = 6  # is skipped
-    APOSTROPHE = 7  # stays before a letter or digit, unless it ends an elided word
-    INNER = 8  # stays between two letters
-    SYMBOL = 9  # a token of its own where symbols count, as the last two are
-    OTHER = 10
+    FIGURE = 3  # as a digit, but no POINT stays beside it: ², ½ and the underscore
+    UNSPACED = 4  # a letter of a script that puts no spaces between words
+    # These four continue a token, and start none.
+    MARK = 5
+    JOINER = 6  # is spelt only before a character of the first five roles, or an EMOJI
+    INVISIBLE = 7  # is not spelt
+    TAG = 8  # is spelt only in a symbol, as in the flag of Wales
+    # Outside a word, each of these starts a symbol, which is a token where those count.
+    APOSTROPHE = 9  # stays, as ', before more of a word, unless it ends an elided one
+    INNER = 10  # stays between two letters; a double quote only between Hebrew ones
+    POINT = 11  # stays between two digits; a comma not in a list, such as 4,8,15
+    SYMBOL = 12
+    EMOJI = 13  # continues a symbol that an EMOJI started, after U+200D
+    TONE = 14  # continues a symbol
+    FLAG = 15  # continues a symbol that is one FLAG so far
+    OTHER = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """One version of the rules. tests/reference_text.py says them in plain code."""
+
+    roles: Array  # a Role for each code point
+    spelling: NormalForm | CodePointMap
+    elided: tuple[str, ...] = ()  # ASCII words that end at an apostrophe, in any case,
+    vowels: str = ""  # if one of these follows it
+    # If true, a symbol runs on as its roles say, and also over repeats of its last
+    # character that is no mark or tone: $$$ gives $ and then $$$. If false, it is one
+    # character.
+    sequences: bool = False
+    unaccented: Mapping[int, str] = field(default_factory=dict)  # for str.translate
+    # A stop word is dropped as typed and as spelt. One that the tokeniser splits may
+    # also drop its parts wherever they are, if it is elided, or its tokens in a row.
+    split_stop_words: Literal["kept", "elided", "in a row"] = "kept"
+    clitics: tuple[str, ...] = ()  # endings that an English stop word takes along
+    negations: tuple[str, ...] = ()  # and the words that go with those
+    spells_outside_words: bool = False  # the words of vectors from elsewhere
+    spells_matches: bool = False  # those of a token_pattern
+    phrases_end_at_symbols: bool = False
 
 
 # French, Italian and Catalan words that lose their vowel before another one, or an h.
 _ELIDED = """c d j l m n s t qu jusqu lorsqu puisqu quoiqu quelqu v un all dall dell
 nell sull coll quell quest bell sant senz tutt anch com cos dov ch gl quand mezz"""
-ELIDED = _ELIDED.split()
+ELIDED = tuple(_ELIDED.split())
 
 # Thai and Lao; Burmese; Khmer; Tai; then Chinese and Japanese, with Bopomofo and Yi.
-UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u1950-\u19df\u1a20-\u1aaf\u3005\u3006"
-    "\u3040-\u312f\u31f0-\u31ff\u3400-\u9fff\ua000-\ua4cf\uf900-\ufaff\uff66-\uff9d"
-    "\U00020000-\U0003ffff]"
-)
-# The tatweel, which only stretches a word, and the marks that only pick a glyph.
-_UNSEEN = re.compile(
-    "[\u0640\u034f\u180b-\u180d\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
-)
-# The double quote is among them only between Hebrew letters.
-_INNER = '"\xb7\u0387\u055a\u055b\u055c\u055e\u055f\u05f3\u05f4\u2027'
-_RESPELT = {
-    "\u2019": "'",
-    "\u0640": "",
-    "\u0e4d\u0e32": "\u0e33",  # NFKC takes apart this Thai vowel, and its Lao twin
-    "\u0ecd\u0eb2": "\u0eb3",
+_UNSPACED = """e00-eff 1000-109f 1780-17ff 1950-19df 1a20-1aaf 3005-3006 3040-312f
+31f0-31ff 3400-9fff a000-a4cf f900-faff ff66-ff9d 20000-3ffff"""
+UNSPACED = re.compile(one_of(_UNSPACED))
+
+# The roles of Unicode's classes: letters, decimal digits, other numbers, connectors,
+# marks, format characters, punctuation and symbols, emoji, and the rest.
+_CLASSES_1 = {"L": Role.LETTER, "D": Role.DIGIT, "N": Role.DIGIT, "C": Role.SYMBOL}
+_CLASSES_1 |= {"M": Role.MARK, "F": Role.OTHER, "S": Role.SYMBOL, "O": Role.OTHER}
+_CLASSES_2 = _CLASSES_1 | {"C": Role.DIGIT, "F": Role.INVISIBLE}
+_CLASSES_3 = _CLASSES_2 | {"N": Role.FIGURE, "C": Role.FIGURE, "E": Role.EMOJI}
+
+# The code points that do not follow their class.
+_SPECIAL_1 = {
+    Role.DIGIT: "5f",
+    Role.APOSTROPHE: "27 2019",
+    Role.JOINER: "200c 200d",
+    Role.INVISIBLE: "ad 2060",  # the soft hyphen and the word joiner
 }
-_ODD = re.compile("|".join(["\u0307", *_RESPELT]))
+_SPECIAL_2 = {
+    Role.APOSTROPHE: "27 2018 2019 ff07",
+    Role.JOINER: "200c 200d",
+    # The tatweel, which only stretches a word, and the marks that only pick a glyph.
+    Role.INVISIBLE: "640 34f 180b-180d 180f fe00-fe0f e0100-e01ef",
+    Role.INNER: "22 b7 387 55a-55c 55e 55f 5f3 5f4 2027",  # as in UAX 29
+    Role.MARK: "ff9e ff9f",  # the half-width forms of two marks
+    Role.OTHER: "200b",
+}
+_SPECIAL_3 = _SPECIAL_2 | {
+    Role.APOSTROPHE: "27 60 b4 2bc 1fef 1ffd 2018 2019 201b 2032 ff07",
+    Role.POINT: "2c 2e 2f 3a 5e 66b 66c 2044 2215 ff0e ff0f ff1a",
+    Role.TAG: "e0020-e007f",
+    Role.TONE: "1f3fb-1f3ff",
+    Role.FLAG: "1f1e6-1f1ff",
+}
 
 
-def role_of(character: str, rules: int) -> Role:
-    category = unicodedata.category(character)
-    if character in "'\u2019":
-        return Role.APOSTROPHE
-    if character in "\u200c\u200d":
-        return Role.JOINER
-    if character in "\xad\u2060":  # the soft hyphen and the word joiner
-        return Role.INVISIBLE
-    if rules > 1:
-        if character in "\u2018\uff07":
-            return Role.APOSTROPHE
-        if (category == "Cf" and character != "\u200b") or _UNSEEN.match(character):
-            return Role.INVISIBLE
-        if character in _INNER:
-            return Role.INNER
-        if character in "\uff9e\uff9f":  # the half-width forms of two marks
-            return Role.MARK
-    if category[0] == "N" or character == "_" or (category == "Pc" and rules > 1):
-        return Role.DIGIT
-    if category[0] == "L":
-        return Role.UNSPACED if UNSPACED.match(character) else Role.LETTER
-    kinds = {"M": Role.MARK, "P": Role.SYMBOL, "S": Role.SYMBOL}
-    return kinds.get(category[0], Role.OTHER)
+@functools.cache
+def rules_of(version: int) -> Rules:
+    if version not in _VERSIONS:
+        raise ValueError(
+            f"There are no rules for text of version {version!r}. Upgrade sklearn-pmi."
+        )
+    return _VERSIONS[version]()
 
 
-def lower(text: str, rules: int) -> str:
-    """Put text in lower case. Python alone gives the Turkish İ an extra dot."""
-    return text.lower().replace("i\u0307", "i") if rules > 1 else text.lower()
+def role_of(character: str, version: int) -> Role:
+    return Role(rules_of(version).roles[ord(character)])
 
 
-def fold(word: str, lowercase: bool, rules: int) -> str:
+def fold(word: str, lowercase: bool, version: int) -> str:
     """Spell a word as a token is spelt."""
-    if rules == 1 or word.isascii():
-        word = word.lower() if lowercase else word
-        return unicodedata.normalize("NFC", word).replace("\u2019", "'")
-    lowered = word.lower() if lowercase else word
-    if unicodedata.is_normalized("NFKC", word + lowered) and not _ODD.search(lowered):
-        return lowered  # as nearly every word is
-    spaced = " " in word
-    word = unicodedata.normalize("NFKC", word)
-    word = lower(word, rules) if lowercase else word
-    word = unicodedata.normalize("NFKC", word)
-    for old, new in _RESPELT.items():
-        word = word.replace(old, new)
-    return word if spaced else word.replace(" ", "")  # some ligatures spell phrases
+    return rules_of(version).spelling.token(word, lowercase)
+
+
+def _version_1() -> Rules:
+    roles = _roles(tables.CLASSES_14, _CLASSES_1, _SPECIAL_1)
+    return Rules(roles, NormalForm("NFC", {}, {"\u2019": "'"}))
+
+
+def _version_2() -> Rules:
+    """Take in compatibility forms, invisible characters, inner marks and elision."""
+    respelt = {"\u2019": "'", "\u0640": ""}
+    respelt |= {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}  # NFKC splits them
+    return Rules(
+        _roles(tables.CLASSES_14, _CLASSES_2, _SPECIAL_2),
+        NormalForm("NFKC", {"i\u0307": "i"}, respelt),
+        elided=ELIDED,
+        vowels="aehiouyAEHIOUY0123456789" + "".join(map(chr, range(0xC0, 0x180))),
+        split_stop_words="elided",
+        clitics=("'s", "'m", "'re", "'ve", "'ll", "'d", "n't"),
+        negations=("ain't", "can't", "didn't", "doesn't", "shan't", "won't"),
+        spells_outside_words=True,
+    )
+
+
+def _version_3() -> Rules:
+    """Keep numbers, emoji and runs of a symbol whole, and spell by tables alone."""
+    roles = _roles(tables.CLASSES_18, _CLASSES_3, _SPECIAL_3)
+    unaccented = read_map(tables.UNACCENTED_18)
+    vowels = "aehiouyæœøAEHIOUYÆŒØ0123456789"
+    accented = [x for x, bare in unaccented.items() if bare and bare[0] in vowels]
+    return replace(
+        _version_2(),
+        roles=roles,
+        spelling=_code_point_map(roles),
+        vowels="".join(dict.fromkeys([*vowels, *accented])),
+        sequences=True,
+        unaccented=str.maketrans(unaccented),
+        split_stop_words="in a row",
+        spells_matches=True,
+        phrases_end_at_symbols=True,
+    )
+
+
+_VERSIONS = {1: _version_1, 2: _version_2, 3: _version_3}
+
+
+def _roles(table: str, classes: dict[str, Role], special: dict[Role, str]) -> Array:
+    roles = read_classes(table, classes)
+    for codes in read_ranges(_UNSPACED):
+        part = roles[codes.start : codes.stop]
+        part[part == Role.LETTER] = Role.UNSPACED
+    for role, members in special.items():
+        for codes in read_ranges(members):
+            roles[codes.start : codes.stop] = role
+    roles.flags.writeable = False
+    return roles
+
+
+def _code_point_map(roles: Array) -> CodePointMap:
+    alike = dict.fromkeys("\u02bb\u02bc\u2018\u2019\u201b", "'")
+    alike |= {"\u2010": "-", "\u2044": "/", "\u2215": "/"}
+    alike |= dict.fromkeys(map(chr, np.flatnonzero(roles == Role.INVISIBLE)), "")
+    respell = str.maketrans(alike)
+    compatible = read_map(tables.COMPATIBLE_18)
+    cased = {x: plain.translate(respell) for x, plain in compatible.items()} | alike
+    # After a digit, a sign keeps 10² from being 102, and 1½ from being 11/2.
+    pairs = read_map(tables.PAIRS_18) | {
+        digit + figure: digit + sign + figure
+        for figure, sign in read_map(tables.FIGURES_18).items()
+        for digit in "0123456789０１２３４５６７８９"
+    }
+    symbols = frozenset(x for x in cased if roles[ord(x)] > Role.APOSTROPHE)
+    return CodePointMap(cased, read_map(tables.LOWER_18), pairs, symbols)

@@ -1,10 +1,10 @@
 """Documents to token ids, a chunk at a time."""
 
+import functools
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -14,8 +14,8 @@ from .._runtime.checks import check_bool, check_callable
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from . import numbering_kernel, tokenize_kernel
-from .documents import Document, as_tokens
-from .rules import RULES, UNSPACED, fold, lower
+from .documents import Document, as_tokens, is_sequence
+from .rules import RULES, UNSPACED, rules_of
 
 END = -1
 # In characters. Larger chunks have fewer distinct words between them for Python to
@@ -31,11 +31,11 @@ _PHRASE = re.compile(
 class Forms(NamedTuple):
     """Words that are still in the native table, where merging them costs least."""
 
-    table: Any
+    table: tokenize_kernel.Forms
     fold: Callable[[str], str]  # finishes the forms that are not ASCII
 
     def spell(self, start: int = 0) -> list[str]:
-        return [w if w.isascii() else self.fold(w) for w in self.table.words(start)]
+        return self.table.words(start, self.fold)
 
 
 class Chunk(NamedTuple):
@@ -77,6 +77,7 @@ class Tokenizer:
     tokenizer: Callable[[str], Iterable[str]] | str | None = None
     rules: int = RULES
     symbols: bool = False  # whether punctuation and emoji are tokens too
+    hyphens: bool = True  # whether those include the - of e-mail and the ' of l'eau
 
     @classmethod
     def of(cls, estimator: Any) -> "Tokenizer":
@@ -125,15 +126,24 @@ class Tokenizer:
         """Tokenise documents. A user's functions run on the calling thread alone."""
         if self.preprocessor or not self.is_native:
             documents = map(self._prepare, documents)
+        elif type(documents) is list and len(documents) == 1:  # as a server sends it
+            return iter([self._encode(documents)])
         return workers.map(self._encode, batches(documents, _CHUNK_SIZE), "Tokenising")
 
     def fold(self, word: str) -> str:
         """Spell a word as the built-in tokeniser would."""
-        return fold(word, self.lowercase, self.rules)
+        return rules_of(self.rules).spelling.token(word, self.lowercase)
+
+    def unaccented(self, words: list[str]) -> list[str]:
+        """Give the words without their accents, as a hurried hand would type them."""
+        table = rules_of(self.rules).unaccented
+        if not table or "".join(words).isascii():
+            return words
+        return [word if word.isascii() else word.translate(table) for word in words]
 
     def with_other_spellings(self, rows: Mapping[str, int]) -> Mapping[str, int]:
         """Add to the rows of outside words the tokens that those words would become."""
-        if self.rules == 1:
+        if not rules_of(self.rules).spells_outside_words:
             return rows
         odd = [word for word in rows if not (word.isascii() and word.islower())]
         # In reverse, so that the first and most frequent spelling wins.
@@ -152,18 +162,27 @@ class Tokenizer:
                 )
         if self.is_native:
             return str(document)
-        text = lower(document, self.rules) if self.lowercase else document
+        rules = rules_of(self.rules)
+        text = rules.spelling.text(document, self.lowercase)
         if callable(self.tokenizer):
             tokens = self.tokenizer(text)
-            if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+            if not is_sequence(tokens):
                 raise TypeError(
                     f"tokenizer must return a list of tokens, not "
-                    f"{type(tokens).__name__}; a function from text to text is a "
-                    "preprocessor."
+                    f"{type(tokens).__name__}. A function from text to text is a "
+                    "preprocessor. Of a tokeniser from transformers, pass the method "
+                    "tokenize."
                 )
             return as_tokens(tokens)
-        tokens = as_tokens(re.findall(self.token_pattern or "", text))
-        if self.tokenizer == "cjk" and not text.isascii():
+        pattern: str | re.Pattern[str] = self.token_pattern or ""
+        if rules.spells_matches:
+            pattern = _with_plain_apostrophes(pattern)
+        tokens = as_tokens(re.findall(pattern, text))
+        if text.isascii():
+            return tokens
+        if rules.spells_matches:
+            tokens = [x if x.isascii() else self.fold(x) for x in tokens]
+        if self.tokenizer == "cjk":
             return [part for token in tokens for part in self._split_unspaced(token)]
         return tokens
 
@@ -180,10 +199,25 @@ class Tokenizer:
         return _number([next(split) if isinstance(d, str) else d for d in batch])
 
     def _scan(self, texts: list[Any]) -> Chunk:
-        ids, table = tokenize_kernel.scan(
-            texts, self.rules, self.lowercase, self.tokenizer == "cjk", self.symbols
+        ids, table = _scanner(self.rules).scan(
+            texts, self.lowercase, self.tokenizer == "cjk", self.symbols, self.hyphens
         )
         return Chunk(ids, Forms(table, self.fold))
+
+
+@functools.cache
+def _scanner(version: int) -> tokenize_kernel.Scanner:
+    return tokenize_kernel.Scanner(rules_of(version))
+
+
+@functools.lru_cache(32)
+def _with_plain_apostrophes(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
+    """Let a pattern that looks for a curly apostrophe find it once it is respelt."""
+    pattern = re.compile(pattern)
+    curly = r"[\u02bc\u2018\u2019]|\\u(?:02b[cC]|201[89])"
+    # The end of a range stays, since the range would change.
+    plain = re.sub(rf"(?<!-)(?:{curly})(?!-[^]])", "'", pattern.pattern)
+    return re.compile(plain, pattern.flags)
 
 
 def merge_settings(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
@@ -235,7 +269,9 @@ def _number(documents: list[list[str]]) -> Chunk:
 
 def batches(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:
     """Group documents into lists of about `limit` characters."""
-    return iter(partial(numbering_kernel.take_batch, iter(documents), limit), [])
+    return iter(
+        functools.partial(numbering_kernel.take_batch, iter(documents), limit), []
+    )
 
 
 def _check_pattern(pattern: Any) -> None:

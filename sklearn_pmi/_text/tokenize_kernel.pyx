@@ -11,11 +11,12 @@ Only the other runs are read by the roles of their characters.
 
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 import numpy as np
 
-from .rules import ELIDED, role_of
+from .spellings import CodePointMap
 
 cdef extern from "compiler.h" nogil:
     void prefetch(const void* address)
@@ -29,41 +30,36 @@ ctypedef fused unit:
     uint16_t
     uint32_t
 
-cdef enum:  # as rules.Role. The first three start a token.
-    UNSEEN, LETTER, DIGIT, UNSPACED, MARK, JOINER, INVISIBLE, APOSTROPHE, INNER, SYMBOL, OTHER
+cdef enum:  # as rules.Role
+    LETTER = 1, DIGIT, FIGURE, UNSPACED, MARK, JOINER, INVISIBLE, TAG
+    APOSTROPHE, INNER, POINT, SYMBOL, EMOJI, TONE, FLAG, OTHER
 
 cdef enum:
     SPECIAL = 0x80
     MOST_ELIDED = 64
     SLACK = 128  # zeros after a narrowed text, which is read in blocks
+    ZERO_WIDTH_JOINER = 0x200D
+    WORD_JOINER = 0x2060
 
 
+cdef object INT32 = np.dtype(np.int32)
 cdef uint64_t HIGH_BITS = 0x8080808080808080ULL
 # From byte 16 - n on, this is a mask for the first n bytes of a cell.
 cdef uint8_t[32] KEEP = [255] * 16 + [0] * 16
 
 
 cdef struct Options:
-    int rules
-    bint lowercase, split_unspaced, symbols
+    const uint8_t* roles
+    const uint32_t* vowels  # and then a zero
+    uint64_t[MOST_ELIDED] elided  # each word as the bytes of one number, and then zeros
+    bint sequences, lowercase, split_unspaced, symbols, hyphens
+    bint verbatim  # the spelling in Python sees to case and invisibles, outside ASCII
 
 
-# Filled as characters are met: classifying all of Unicode would slow the import.
-cdef uint8_t ROLES[2][0x110000]
-# The elided words, each as the bytes of one number, and then zeros.
-cdef uint64_t ELIDED_KEYS[MOST_ELIDED]
-for _i, _word in enumerate(ELIDED[:MOST_ELIDED - 1]):
-    ELIDED_KEYS[_i] = int.from_bytes(_word.encode(), "big")
-
-
-cdef uint8_t classify(uint32_t code, int rules) noexcept with gil:
-    ROLES[rules - 1][code] = role_of(chr(code), rules)
-    return ROLES[rules - 1][code]
-
-
-cdef inline uint8_t role(uint32_t code, Options options) noexcept nogil:
-    cdef uint8_t found = ROLES[options.rules - 1][code]
-    return found if found != UNSEEN else classify(code, options.rules)
+cdef struct Text:
+    void* data
+    size_t length
+    int width
 
 
 cdef inline uint8_t* put_utf8(uint8_t* out, uint32_t code) noexcept nogil:
@@ -74,91 +70,167 @@ cdef inline uint8_t* put_utf8(uint8_t* out, uint32_t code) noexcept nogil:
     return out + extra + 1
 
 
-cdef inline bint continues_word(uint8_t kind, Options options) noexcept nogil:
-    return kind <= DIGIT or (kind == UNSPACED and not options.split_unspaced)
+cdef inline bint continues_word(uint8_t kind, const Options* options) noexcept nogil:
+    return kind <= FIGURE or (kind == UNSPACED and not options.split_unspaced)
 
 
-cdef bint is_elided(const unit* start, const unit* apostrophe) noexcept nogil:
+cdef bint is_elided(
+    const unit* start, const unit* apostrophe, const Options* options
+) noexcept nogil:
     """Tell if a word such as the French l' has lost its vowel before another."""
-    cdef uint32_t following = apostrophe[1]
     cdef uint64_t key = 0
-    cdef int i = 0
-    if apostrophe - start > 8 or not (
-        0xC0 <= following < 0x180
-        or (following < 128 and <char>(following | 32) in b"aehiouy0123456789")
-    ):
+    cdef const uint64_t* word = &options.elided[0]
+    cdef const uint32_t* vowel = options.vowels
+    if apostrophe - start > 8:
         return False
     while start < apostrophe:
         if start[0] >= 128:
             return False
         key = key << 8 | start[0] | 32
         start += 1
-    while ELIDED_KEYS[i] and ELIDED_KEYS[i] != key:
-        i += 1
-    return ELIDED_KEYS[i] != 0
+    while word[0] and word[0] != key:
+        word += 1
+    while word[0] and vowel[0] and vowel[0] != apostrophe[1]:
+        vowel += 1
+    return word[0] and vowel[0]
+
+
+cdef bint is_in_number(
+    const unit* text, const unit* start, const unit* comma, const uint8_t* roles
+) noexcept nogil:
+    """Tell if a comma between digits is the only one, or each has three after it."""
+    cdef const unit* at = comma - 1
+    cdef size_t n_commas = 0
+    cdef bint thousands = True
+    while at > text and roles[at[0]] == DIGIT:
+        at -= 1
+    if at > text and at[0] == 44 and roles[(at - 1)[0]] == DIGIT:
+        return at > start  # as was decided at the first comma
+    while comma[0] == 44 and roles[comma[1]] == DIGIT:
+        at = comma + 1
+        while roles[at[0]] == DIGIT:
+            at += 1
+        n_commas, thousands, comma = n_commas + 1, thousands and at - comma == 4, at
+    return n_commas == 1 or thousands
 
 
 cdef inline bint is_hebrew(uint32_t code) noexcept nogil:
     return 0x5D0 <= code <= 0x5EA
 
 
-cdef const unit* end_of_word(const unit* start, Options options) noexcept nogil:
+cdef const unit* end_of_word(
+    const unit* text, const unit* start, const Options* options
+) noexcept nogil:
     # A Python string ends in a NUL, which stops every loop and may be looked at.
+    cdef const uint8_t* roles = options.roles
     cdef const unit* at = start
     cdef uint8_t kind, last = LETTER
     while True:
-        kind = role(at[0], options)
+        kind = roles[at[0]]
         if continues_word(kind, options):
             last = kind
         elif kind == APOSTROPHE:
-            if not continues_word(role(at[1], options), options):
-                return at
-            if options.rules > 1 and is_elided(start, at):
+            if not continues_word(roles[at[1]], options) or is_elided(start, at, options):
                 return at
         elif kind == INNER:
-            if last != LETTER or role(at[1], options) != LETTER:
+            if last != LETTER or roles[at[1]] != LETTER:
                 return at
             if at[0] == 34 and not (is_hebrew((at - 1)[0]) and is_hebrew(at[1])):
                 return at
-        elif not MARK <= kind <= INVISIBLE:
+        elif kind == POINT:
+            if roles[(at - 1)[0]] != DIGIT or roles[at[1]] != DIGIT:
+                return at
+            if at[0] == 44 and not is_in_number(text, start, at, roles):
+                return at
+        elif not MARK <= kind <= TAG:
+            return at
+        at += 1
+
+
+cdef const unit* end_of_symbol(
+    const unit* start, const uint8_t* roles, bint with_repeats
+) noexcept nogil:
+    cdef const unit* at = start + 1
+    cdef uint32_t last = start[0]
+    cdef uint8_t kind, first = roles[last]
+    if first == FLAG:
+        at, last = at + (roles[at[0]] == FLAG), <uint32_t>-1  # which nothing repeats
+    while True:
+        kind = roles[at[0]]
+        if first == kind == EMOJI and (at - 1)[0] == ZERO_WIDTH_JOINER:
+            last = at[0]
+        elif not (MARK <= kind <= TAG or kind == TONE or (with_repeats and at[0] == last)):
             return at
         at += 1
 
 
 cdef int32_t* emit(
-    const unit* at, const unit* stop, Options options, Forms forms, int32_t* ids
+    const unit* start, const unit* stop, const Options* options, Forms forms, int32_t* ids
 ) except NULL nogil:
-    """Queue some characters as one token, without those that are invisible."""
+    """Queue some characters as one token."""
+    cdef const uint8_t* roles = options.roles
+    cdef const unit* at = start
+    cdef uint32_t code, all_bits = 0
     cdef uint8_t kind
-    forms.reserve((stop - at) // 4 + 2)  # a character takes at most 4 bytes
+    cdef size_t i
+    forms.reserve((stop - start) // 4 + 2)  # a character takes at most 4 bytes
     cdef uint8_t* form = <uint8_t*>&forms.arena[forms.queued[forms.n_queued]]
     cdef uint8_t* out = form
     while at < stop:
-        kind = role(at[0], options)
-        if kind == APOSTROPHE:
-            out = put_utf8(out, 39)
-        elif kind == JOINER:
-            if at + 1 < stop and role(at[1], options) <= MARK:
-                out = put_utf8(out, at[0])
-        elif kind != INVISIBLE:
-            out = put_utf8(out, at[0] + 32 * (options.lowercase and 65 <= at[0] <= 90))
+        code, kind = at[0], roles[at[0]]
         at += 1
+        if kind == JOINER:
+            if at == stop or not (roles[at[0]] <= MARK or roles[at[0]] == EMOJI):
+                continue
+        elif kind == INVISIBLE and not options.verbatim:
+            continue
+        elif kind == TAG and roles[start[0]] <= UNSPACED:
+            code = WORD_JOINER  # which is not spelt
+        elif kind == APOSTROPHE and (roles[start[0]] <= UNSPACED or not options.verbatim):
+            code = 39
+        out = put_utf8(out, code)
+        all_bits |= code
+    if options.lowercase and (all_bits < 128 or not options.verbatim):
+        for i in range(<size_t>(out - form)):
+            form[i] += 32 * (65 <= form[i] <= 90)
     memset(out, 0, sizeof(Cell))
     forms.enqueue((out - form) // sizeof(Cell) + 1, ids)
     return ids + 1
 
 
+cdef const unit* scan_symbol(
+    const unit* text, const unit* at, const Options* options, Forms forms, int32_t** ids
+) except NULL nogil:
+    """Queue the symbol that starts here, and then its run if it is repeated."""
+    cdef const uint8_t* roles = options.roles
+    cdef const unit* stop = at + 1
+    cdef const unit* run = stop
+    if not options.hyphens and at > text and roles[(at - 1)[0]] <= MARK:
+        if roles[at[1]] <= UNSPACED and (
+            at[0] in (45, 0x2010, 0x2011) or roles[at[0]] == APOSTROPHE
+        ):
+            return stop
+    if options.sequences:
+        stop, run = end_of_symbol(at, roles, False), end_of_symbol(at, roles, True)
+    ids[0] = emit(at, stop, options, forms, ids[0])
+    if run > stop:
+        ids[0] = emit(at, run, options, forms, ids[0])
+    return run
+
+
 cdef int32_t* scan_run(
-    const unit* at, const unit* end, Options options, Forms forms, int32_t* ids
+    const unit* text, const unit* at, const unit* end, const Options* options,
+    Forms forms, int32_t* ids,
 ) except NULL nogil:
     """Find the tokens between two plain separators."""
+    cdef const uint8_t* roles = options.roles
     cdef const unit* stop
     cdef const unit* previous = NULL  # an unspaced character that ends at `at`
     cdef uint8_t kind
     while at < end:
-        kind, stop = role(at[0], options), at + 1
+        kind, stop = roles[at[0]], at + 1
         if kind == UNSPACED and options.split_unspaced:
-            while MARK <= role(stop[0], options) <= INVISIBLE:
+            while MARK <= roles[stop[0]] <= TAG:
                 stop += 1
             if previous:
                 ids = emit(previous, stop, options, forms, ids)
@@ -166,26 +238,31 @@ cdef int32_t* scan_run(
             previous, at = at, stop
             continue
         if kind <= UNSPACED:
-            stop = end_of_word(at, options)
-        if kind <= UNSPACED or (options.symbols and APOSTROPHE <= kind <= SYMBOL):
+            stop = end_of_word(text, at, options)
             ids = emit(at, stop, options, forms, ids)
+        elif options.symbols and APOSTROPHE <= kind <= FLAG:
+            stop = scan_symbol(text, at, options, forms, &ids)
         previous, at = NULL, stop
     return ids
 
 
 cdef void narrow(
-    const unit* text, size_t length, Options options, uint8_t* out
+    const unit* text, size_t length, const Options* options, uint8_t* out
 ) noexcept nogil:
     # There is no branch and no table in this loop, so compilers vectorise it.
-    cdef uint8_t c, is_letter, is_plain, is_special
+    cdef uint8_t c, after, is_letter, is_plain, is_special, before_digit
     cdef uint8_t to_lower = 32 * options.lowercase
     cdef uint8_t least_special = 33 if options.symbols else 127
     cdef size_t i
     for i in range(length):
         c = <uint8_t>(text[i] if text[i] < 255 else 255)
+        after = <uint8_t>(text[i + 1] if text[i + 1] < 255 else 255)
         is_letter = -<uint8_t>(<uint8_t>((c | 32) - 97) < 26)
         is_plain = is_letter | -<uint8_t>(<uint8_t>(c - 48) < 10) | -<uint8_t>(c == 95)
-        is_special = -<uint8_t>((c >= least_special) | (c == 39) | (c == 34))
+        before_digit = (<uint8_t>(after - 48) < 10) | (after == 255)
+        is_special = -<uint8_t>(
+            (c >= least_special) | (c == 39) | (c == 34) | (c == 96) | (c > 43) & before_digit
+        )
         out[i] = (c | (is_letter & to_lower)) & is_plain | SPECIAL & is_special & ~is_plain
     memset(out + length, 0, SLACK)
 
@@ -201,8 +278,8 @@ cdef inline uint64_t nonzero_bits(const uint8_t* block) noexcept nogil:
 
 
 cdef int32_t* scan_text(
-    const unit* text, size_t length, Options options, uint8_t* narrowed, Forms forms,
-    int32_t* ids,
+    const unit* text, size_t length, const Options* options, uint8_t* narrowed,
+    Forms forms, int32_t* ids,
 ) except NULL nogil:
     cdef uint64_t bits, edges, in_run = 0
     cdef size_t block, start, size, i, n_edges = 0
@@ -229,7 +306,7 @@ cdef int32_t* scan_text(
                     forms.enqueue(1, ids)
                     ids += 1
                     continue
-            ids = scan_run(text + start, text + start + size, options, forms, ids)
+            ids = scan_run(text, text + start, text + start + size, options, forms, ids)
         if in_run:
             places[0] = places[n_edges - 1]
         n_edges = in_run
@@ -237,36 +314,64 @@ cdef int32_t* scan_text(
     return ids + 1
 
 
-def scan(list texts, int rules, bint lowercase, bint split_unspaced, bint symbols):
-    """Return the ids and their Forms. Only ASCII letters are lower-cased."""
-    cdef Options options = Options(rules, lowercase, split_unspaced, symbols)
-    cdef Py_ssize_t i, n_texts = len(texts)
-    cdef size_t length, most = 1, longest = 0
-    cdef size_t[:, ::1] views = np.empty((n_texts, 3), np.uintp)
-    if not 1 <= rules <= 2:
-        raise ValueError(f"There are no rules for text of version {rules}.")
-    for i in range(n_texts):
-        if type(texts[i]) is not str:
-            raise TypeError(f"Expected a str, not {type(texts[i]).__name__}.")
-        views[i, 0] = <size_t>PyUnicode_DATA(texts[i])
-        views[i, 1] = length = len(texts[i])
-        views[i, 2] = PyUnicode_KIND(texts[i])
-        most += 2 + (2 * length if split_unspaced or symbols else length // 2)
-        longest = max(longest, length)
+@cython.final
+cdef class Scanner:
+    """Finds tokens by one version of the rules. Threads may share it."""
 
-    cdef int32_t[::1] ids = np.empty(most, np.int32)
-    cdef uint8_t[::1] narrowed = np.empty(longest + SLACK, np.uint8)
-    cdef uint8_t* room = &narrowed[0]
-    cdef int32_t* out = &ids[0]
-    cdef Forms forms = Forms()
-    with nogil:
-        for i in range(n_texts):
-            length = views[i, 1]
-            if views[i, 2] == 1:
-                out = scan_text(<uint8_t*>views[i, 0], length, options, room, forms, out)
-            elif views[i, 2] == 2:
-                out = scan_text(<uint16_t*>views[i, 0], length, options, room, forms, out)
-            else:
-                out = scan_text(<uint32_t*>views[i, 0], length, options, room, forms, out)
-        forms.look_up_queue()
-    return np.asarray(ids)[:out - &ids[0]], forms
+    cdef Options options
+    cdef const uint8_t[::1] roles
+    cdef const uint32_t[::1] vowels
+
+    def __init__(self, rules):
+        self.roles = rules.roles
+        self.vowels = np.array([ord(x) for x in rules.vowels] + [0], np.uint32)
+        self.options.roles, self.options.vowels = &self.roles[0], &self.vowels[0]
+        for i, word in enumerate(rules.elided[:MOST_ELIDED - 1]):
+            self.options.elided[i] = int.from_bytes(word.encode(), "big")
+        self.options.sequences = rules.sequences
+        self.options.verbatim = isinstance(rules.spelling, CodePointMap)
+
+    def scan(
+        self, list texts, bint lowercase, bint split_unspaced, bint symbols, bint hyphens
+    ):
+        """Return the ids and their Forms, of which those in ASCII are fully spelt.
+
+        Without `hyphens`, a hyphen or apostrophe that links two words is no symbol.
+        """
+        cdef Options options = self.options
+        options.lowercase, options.split_unspaced = lowercase, split_unspaced
+        options.symbols, options.hyphens = symbols, hyphens
+        cdef size_t i, length, n_texts = len(texts), most = 1, longest = 0
+        for text in texts:
+            if type(text) is not str:
+                raise TypeError(f"Expected a str, not {type(text).__name__}.")
+            length = len(<str>text)
+            most += 2 + (2 * length if split_unspaced or symbols else length // 2)
+            longest = max(longest, length)
+
+        array = np.empty(most, INT32)
+        cdef int32_t[::1] ids = array
+        cdef int32_t* out = &ids[0]
+        cdef Forms forms = Forms()
+        cdef Text* views = <Text*>malloc(n_texts * sizeof(Text) + longest + SLACK)
+        if views == NULL:
+            raise MemoryError()
+        cdef uint8_t* room = <uint8_t*>(views + n_texts)
+        cdef Text view
+        try:
+            for i in range(n_texts):
+                text = texts[i]
+                views[i] = Text(PyUnicode_DATA(text), len(<str>text), PyUnicode_KIND(text))
+            with nogil:
+                for view in views[:n_texts]:
+                    length = view.length
+                    if view.width == 1:
+                        out = scan_text(<uint8_t*>view.data, length, &options, room, forms, out)
+                    elif view.width == 2:
+                        out = scan_text(<uint16_t*>view.data, length, &options, room, forms, out)
+                    else:
+                        out = scan_text(<uint32_t*>view.data, length, &options, room, forms, out)
+                forms.look_up_queue()
+        finally:
+            free(views)
+        return array[:out - &ids[0]], forms

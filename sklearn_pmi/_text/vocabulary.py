@@ -14,11 +14,8 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array
 from . import numbering_kernel
 from .documents import as_text, as_tokens
-from .rules import ELIDED, fold
+from .rules import ELIDED, rules_of
 from .tokenize import Tokenizer, token_lists
-
-_CLITICS = ("'s", "'m", "'re", "'ve", "'ll", "'d", "n't")
-_NEGATIONS = ("ain't", "can't", "didn't", "doesn't", "shan't", "won't")
 
 
 class WordCounts(NamedTuple):
@@ -196,14 +193,14 @@ def check_stop_words(estimator: Any) -> frozenset[str]:
         raise ValueError(
             f"stop_words must be 'english', a list or None; got {stop_words!r}."
         )
-    typed = as_tokens(stop_words)
-    words = {*typed, *(fold(w, estimator.lowercase, estimator._rules) for w in typed)}
-    if estimator._rules > 1:  # the tokeniser splits c'est, and leaves the ' out of l'
+    rules, typed = rules_of(estimator._rules), as_tokens(stop_words)
+    words = {*typed, *(rules.spelling.token(w, estimator.lowercase) for w in typed)}
+    if rules.split_stop_words != "kept":
         words.update(part for word in list(words) for part in _elided_parts(word))
-    if estimator._rules > 1 and words >= ENGLISH_STOP_WORDS:
+    if words >= ENGLISH_STOP_WORDS:
         # That list is for a tokeniser which cuts words at their apostrophes.
-        words.update(w + ending for w in ENGLISH_STOP_WORDS for ending in _CLITICS)
-        words.update(_NEGATIONS)
+        words.update(w + ending for w in ENGLISH_STOP_WORDS for ending in rules.clitics)
+        words.update(rules.negations)
     return frozenset(words)
 
 

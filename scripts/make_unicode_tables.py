@@ -1,0 +1,170 @@
+"""Write sklearn_pmi/_text/unicode_tables.py, which the rules for text are built from.
+
+Run it on Python 3.11, whose own tables are those of Unicode 14, after installing
+unicodedata2 and regex in their releases for Unicode 18. Stored models rest on these
+tables, so a later Unicode gets new ones beside them, for a new version of the rules.
+"""
+
+import textwrap
+import unicodedata as unicode_14
+from itertools import groupby
+from pathlib import Path
+
+import regex
+import unicodedata2 as unicode_18
+
+TARGET = Path(__file__).parents[1] / "sklearn_pmi" / "_text" / "unicode_tables.py"
+HEADER = '''"""Facts from the Unicode Character Database. Do not edit.
+
+scripts/make_unicode_tables.py writes this file, and code_points.py reads it.
+"""
+'''
+CHARACTERS = list(map(chr, range(0x110000)))
+
+# What Unicode 14 added that normalisation acts on. Python 3.10 does not know these.
+MARKS_OF_14 = regex.compile(
+    "[\u0898-\u089f\u08ca-\u08d2\u0c3c\u1715\u1ac1-\u1ace\u1dfa"
+    "\U00010f82-\U00010f85\U00011070\U0001e2ae]"
+)
+# The accents of Latin, Greek and Cyrillic, and the points of Hebrew and Arabic.
+ACCENT = regex.compile(
+    r"[\p{Mn}&&[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u1ab0-\u1aff\u1dc0-\u1dff]]",
+    regex.V1,
+)
+# What people type for the letters that Unicode does not take apart.
+TYPED = dict(zip("øłđðħŧıςØŁĐÐĦŦ", "olddhtiσOLDDHT", strict=True))
+TYPED |= {"ß": "ss", "æ": "ae", "œ": "oe", "ẞ": "SS", "Æ": "AE", "Œ": "OE"}
+
+
+def classes(unicode, emoji=()):
+    """Name the class of each run of code points, with the length of the run."""
+
+    def class_of(character):
+        category = unicode.category(character)
+        if character in emoji and category[0] in "PSC":
+            return "E"
+        narrow = {"Nd": "D", "Pc": "C", "Cf": "F"}
+        wide = {"L": "L", "N": "N", "M": "M", "P": "S", "S": "S"}
+        return narrow.get(category) or wide.get(category[0], "O")
+
+    runs = groupby(map(class_of, CHARACTERS))
+    return [f"{name}{len(list(run)):x}" for name, run in runs]
+
+
+def compatible():
+    """Give each character's form NFKC, but for those that it would spoil."""
+    for character in CHARACTERS:
+        plain = unicode_18.normalize("NFKC", character)
+        is_symbol = unicode_18.category(character)[0] in "PS"
+        name = unicode_18.name(character, "")
+        if not (
+            character in "\u0e33\u0eb3"  # a Thai and a Lao vowel, which it takes apart
+            or (is_symbol and plain.startswith(" "))  # an accent that stands alone
+            or "HANGUL LETTER" in name  # it makes these the parts of a syllable
+            or ("CIRCLED" in name and plain.isdigit())  # two would read as one number
+        ):
+            yield character, plain.replace(" ", "") or plain
+
+
+def lower():
+    """Give each capital's small letter. The Turkish İ becomes a plain i."""
+    small = "".join(x for x in CHARACTERS if unicode_18.category(x) == "Ll")
+    for character in CHARACTERS:
+        if unicode_14.category(character) != "Cn":
+            yield character, character.lower()[0]
+        elif unicode_18.category(character) == "Lu":
+            found = regex.search(character, small, regex.IGNORECASE | regex.V0)
+            yield character, found[0] if found else character
+
+
+def unaccented():
+    for character in CHARACTERS:
+        parts = unicode_18.normalize("NFD", character)
+        is_symbol = unicode_18.category(character)[0] in "PS"
+        bare = ACCENT.sub("", parts) if ACCENT.search(parts) else character
+        yield character, character if is_symbol else TYPED.get(bare, bare)
+
+
+def pairs():
+    """Give two characters that are spelt otherwise together than apart."""
+    yield from {
+        "i\u0307": "i",
+        "\u0e4d\u0e32": "\u0e33",
+        "\u0ecd\u0eb2": "\u0eb3",
+    }.items()
+    for kana in CHARACTERS[0x3041:0x3100] + CHARACTERS[0xFF66:0xFF9E]:
+        for pair in (kana + "\uff9e", kana + "\uff9f"):
+            if len(voiced := unicode_18.normalize("NFKC", pair)) == 1:
+                yield pair, voiced
+
+
+def figures():
+    """Give the sign that sets a raised or lowered digit, or a fraction, apart."""
+    signs = {"<super>": "^", "<sub>": "_", "<fraction>": "+"}
+    for character in CHARACTERS:
+        kind = unicode_18.decomposition(character).partition(" ")[0]
+        if kind in signs and unicode_18.category(character) == "No":
+            yield character, signs[kind]
+
+
+def newer():
+    """List what normalisation acts on in Unicode 18, and not in every Python."""
+    found = set()
+    for character in CHARACTERS:
+        parts = unicode_18.normalize("NFD", character)
+        if parts != character or unicode_18.combining(character):
+            found.update(character, parts)
+    return {x for x in found if unicode_14.category(x) == "Cn" or MARKS_OF_14.match(x)}
+
+
+def combining():
+    """List what normalisation may move, once it is taken apart."""
+    starts = {x: unicode_18.normalize("NFD", x)[0] for x in CHARACTERS}
+    return {x for x, start in starts.items() if unicode_18.combining(start)}
+
+
+def as_ranges(characters):
+    codes = enumerate(sorted(map(ord, characters)))
+    runs = [list(run) for _, run in groupby(codes, lambda x: x[1] - x[0])]
+    return [f"{run[0][1]:x}-{run[-1][1]:x}" for run in runs]
+
+
+def as_map(items):
+    """Write old:new, or old:new:n for n characters in a row that shift alike."""
+
+    def shift(numbered):
+        i, (old, new) = numbered
+        return (ord(old) - i, ord(new) - i) if len(old) == len(new) == 1 else i
+
+    entries = []
+    for _, run in groupby(enumerate(x for x in items if x[0] != x[1]), shift):
+        (_, first), *others = run
+        fields = [",".join(f"{ord(x):x}" for x in text) for text in first]
+        entries.append(":".join(fields + [f"{len(others) + 1:x}"] * bool(others)))
+    return entries
+
+
+def main():
+    assert unicode_14.unidata_version == "14.0.0"
+    assert unicode_18.unidata_version == "18.0.0"
+    emoji = set(regex.findall(r"\p{Extended_Pictographic}", "".join(CHARACTERS)))
+    tables = {
+        "CLASSES_14": classes(unicode_14),
+        "CLASSES_18": classes(unicode_18, emoji),
+        "COMPATIBLE_18": as_map(compatible()),
+        "LOWER_18": as_map(lower()),
+        "UNACCENTED_18": as_map(unaccented()),
+        "PAIRS_18": as_map(pairs()),
+        "FIGURES_18": as_map(figures()),
+        "NEWER_18": as_ranges(newer()),
+        "COMBINING_18": as_ranges(combining()),
+    }
+    with TARGET.open("w") as file:
+        file.write(HEADER)
+        for name, entries in tables.items():
+            lines = textwrap.fill(" ".join(entries), 88, break_on_hyphens=False)
+            file.write(f'\n{name} = """\n{lines}\n"""\n')
+
+
+if __name__ == "__main__":
+    main()
