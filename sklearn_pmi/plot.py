@@ -4,27 +4,31 @@ Each function draws on `ax`, or on a new figure, and returns the axes. Words are
 as typed, never as mathematics or TeX.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from itertools import product
 from typing import Any
 
 import numpy as np
 from sklearn.manifold import smacof
 from sklearn.metrics.pairwise import cosine_distances
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from ._corpus_counts import CorpusCounts
+from ._embedding.layout import densest, lay_out_documents
 from ._linalg.dense import unit_rows
 from ._runtime.checks import check_integer
 from ._runtime.extras import import_extra
 from ._runtime.types import Array
-from ._text.documents import as_text
+from ._text.documents import as_text, is_sequence
 from ._text.escape import printable
 from ._word_vectors import UnknownWordError, WordVectors
+from .inspection._groups import number_groups
 
-__all__ = ["pmi_heatmap", "spectrum", "word_map"]
+__all__ = ["document_map", "pmi_heatmap", "spectrum", "word_map"]
 
 _AS_TYPED = {"parse_math": False, "usetex": False}
+_MOST_GROUPS = 200  # whose names fit on a map
+_NAMING_TERMS = 3
 
 
 def word_map(vectors: WordVectors, words: Any, *, topn: int = 5, ax: Any = None) -> Any:
@@ -73,6 +77,79 @@ def word_map(vectors: WordVectors, words: Any, *, topn: int = 5, ax: Any = None)
         for word, point, colour in zip(groups, points, colours, strict=True)
     ]
     _spread(ax, labels, points)
+    return ax
+
+
+def document_map(
+    rows: Any, groups: Any = None, *, names: Any = None, ax: Any = None
+) -> Any:
+    """Draw documents in the plane, coloured by group, with each group's name on it.
+
+    Documents with a high cosine lie close together. The layout is a t-SNE of a sample,
+    with every other document among its nearest neighbours in that sample, so the sizes
+    of the gaps between groups mean little. The groups do not steer it.
+
+    Parameters
+    ----------
+    rows : {array-like, sparse matrix} of shape (n_documents, n_features)
+        What a vectorizer gave for the documents.
+    groups : array-like of shape (n_documents,) or None, default=None
+        The cluster or class of each document, of at most 200. Group -1, which is noise
+        to scikit-learn's clusterers, is grey.
+    names : mapping, list or None, default=None
+        For each group, a string or a list of terms, of which the first three are shown.
+        It may be the result of :func:`~sklearn_pmi.inspection.key_terms`. A list is in
+        the sorted order of the groups. A group with no name is shown as itself.
+    ax : matplotlib.axes.Axes or None, default=None
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    rows = check_array(rows, accept_sparse="csr", dtype=np.float32, input_name="rows")
+    n = rows.shape[0]
+    if groups is None and names is not None:
+        raise ValueError("names are for groups; give the group of each row too.")
+    distinct, numbers = number_groups(np.zeros(n) if groups is None else groups, n)
+    if len(distinct) > _MOST_GROUPS:
+        raise ValueError(
+            f"There are {len(distinct):,} groups, and a map can name {_MOST_GROUPS}. "
+            "Merge the small ones, or leave groups out."
+        )
+    titles = [] if groups is None else _group_names(distinct, names)
+    ax = _axes(ax, (10, 7.5))
+    points = lay_out_documents(rows, numbers)
+
+    colours = _group_colours(len(distinct))
+    colours[[group == -1 for group in distinct]] = 0.75
+    ax.scatter(
+        *points.T,
+        c=colours[numbers],
+        s=np.clip(60_000 / n, 1, 30),
+        alpha=0.7,
+        linewidths=0,
+        rasterized=n > 5000,
+    )
+    ax.set(xticks=[], yticks=[])
+    ax.margins(0.08)
+    centres = np.array([densest(points[numbers == i]) for i in range(len(distinct))])
+    labels = [
+        ax.annotate(
+            title,
+            centres[i],
+            xytext=(0, 0),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            color="0.1",
+            size=9 if len(titles) <= 50 else 6,
+            bbox={"boxstyle": "round,pad=0.2", "fc": (1, 1, 1, 0.85), "ec": colours[i]},
+            **_AS_TYPED,
+        )
+        for i, title in enumerate(titles)
+    ]
+    if labels:
+        _spread(ax, labels, centres, padding=2.5)
     return ax
 
 
@@ -170,6 +247,42 @@ def _as_words(words: Any) -> list[str]:
     return chosen
 
 
+def _group_names(groups: list[Hashable], names: Any) -> list[str]:
+    if hasattr(names, "items"):
+        names = dict(names.items())
+        if names and not any(group in names for group in groups):
+            raise ValueError(
+                f"names has keys such as {next(iter(names))!r}, but the groups are "
+                f"such as {groups[0]!r}."
+            )
+    elif names is not None:
+        if not is_sequence(names) or len(names := list(names)) != len(groups):
+            raise ValueError(
+                "names must map groups to their names, or list one for each of the "
+                f"{len(groups)} groups."
+            )
+        names = dict(zip(groups, names, strict=True))
+    titles = []
+    for group in groups:
+        name = (names or {}).get(group, [])
+        terms = list(name)[:_NAMING_TERMS] if is_sequence(name) else [name]
+        words = [str(term[0] if is_sequence(term) else term) for term in terms]
+        titles.append(printable(", ".join(words) or str(group)))
+    return titles
+
+
+def _group_colours(n: int) -> Array:
+    """Give matplotlib's ten colours, or else hues that are far apart for any n."""
+    colors = import_extra("matplotlib.colors", "plot")
+    if n <= 10:
+        return np.array([colors.to_rgb(f"C{i}") for i in range(n)])
+    steps = np.arange(n)
+    hues = steps * (5**0.5 - 1) / 2 % 1
+    saturations = np.take([0.9, 0.5, 0.9], steps % 3)
+    values = np.take([0.9, 0.85, 0.55], steps % 3)
+    return np.asarray(colors.hsv_to_rgb(np.column_stack([hues, saturations, values])))
+
+
 def _lay_out(vectors: Array) -> Array:
     """Start from the principal components, and refine by stress majorisation."""
     left, values, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
@@ -180,7 +293,7 @@ def _lay_out(vectors: Array) -> Array:
     return np.asarray(smacof(distances, init=start, n_init=1, max_iter=100)[0])
 
 
-def _spread(ax: Any, labels: list[Any], points: Array) -> None:
+def _spread(ax: Any, labels: list[Any], points: Array, padding: float = 0.5) -> None:
     """Move each label to the nearest place where it covers no label and no point."""
     ax.figure.draw_without_rendering()
     pixels = ax.figure.dpi / 72  # in a typographic point
@@ -192,7 +305,7 @@ def _spread(ax: Any, labels: list[Any], points: Array) -> None:
     directions = np.column_stack([np.cos(angles), np.sin(angles)])
     gaps, ways = map(np.array, zip(*product(range(3, 120, 5), directions), strict=True))
     for label, centre, point in zip(labels, centres, points, strict=True):
-        half = label.get_window_extent().size / 2 + pixels / 2
+        half = label.get_window_extent().size / 2 + padding * pixels
         to_edge = ways / np.abs(ways).max(axis=1, keepdims=True) * half
         places = centre + to_edge + ways * gaps[:, None] * pixels
         clashes = (np.abs(places[:, None] - taken) < half + halves).all(axis=2)

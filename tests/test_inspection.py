@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -367,3 +368,10 @@ def test_an_explanation_pickles_under_its_public_name(texts, topics):
     assert result.by_column == {"text": result.contributions}
     assert b"._" not in pickle.dumps(result)
     assert pickle.loads(pickle.dumps(result))._repr_html_() == result._repr_html_()
+
+
+def test_an_explanation_that_release_2_pickled_still_shows():
+    path = Path(__file__).parent / "stored/explanation_2.pickle"
+    result = pickle.loads(path.read_bytes())
+    assert repr(result) == "good: +1.500\n   +1.000  superb\n   +0.500  (intercept)"
+    assert ElementTree.fromstring(result._repr_html_())[1][0].text == "Superb"

@@ -16,6 +16,14 @@ _SHOWN = 12  # rows of the table
 _WIDTH = 60  # characters of a name in it, which may be a whole text
 
 
+class _Passage(NamedTuple):
+    """What pickles of release 0.2 name for each text that was explained."""
+
+    text: str
+    tokens: list[str]
+    shares: list[float]
+
+
 class _Row(NamedTuple):
     share: float
     column: str
@@ -51,6 +59,13 @@ class Explanation:
     _passages: Sequence[tuple[Hashable, str, list[str], list[float]]] = field(
         default=(), compare=False
     )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "by_column" not in state:  # as release 0.2 pickled it
+            passages = [(UNNAMED, *passage) for passage in state["_passages"]]
+            by_column = {UNNAMED: state["contributions"]}
+            state |= {"by_column": by_column, "_others": {}, "_passages": passages}
+        vars(self).update(state)
 
     def __repr__(self) -> str:
         rows = self._rows()

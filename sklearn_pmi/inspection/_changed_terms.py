@@ -1,0 +1,246 @@
+"""Find the terms that two corpora use in different company."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_random_state
+
+from .._cooccurrence_vectorizer import CooccurrenceVectorizer
+from .._counting.association import log_likelihood
+from .._pmi_svd_embedder import PMISVDEmbedder
+from .._runtime.checks import check_integer, check_real, check_seed, check_workers
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from .._text.documents import Document
+from .._text.tokenize import END, Tokenizer
+from .._text.vocabulary import look_up
+from ._reading import counter_like, list_documents
+from ._shuffling import discoveries, squared_gaps
+
+_WINDOW = 5  # words on each side of a term
+_OFFSETS = np.array([*range(-_WINDOW, 0), *range(1, _WINDOW + 1)])
+_MOST_DOCUMENTS = 500  # for one term in one corpus, which bounds the time
+_SHOWN = 5  # neighbours for each corpus
+
+
+class ChangedTerm(NamedTuple):
+    """One entry in the result of :func:`changed_terms`."""
+
+    term: str
+    """The term."""
+    change: float
+    """The cosine distance between its average contexts, less the part due to noise."""
+    before: list[str]
+    """The neighbours that most set its use in the first corpus apart."""
+    after: list[str]
+    """The same for the second corpus."""
+
+
+def changed_terms(
+    before: Any,
+    after: Any,
+    *,
+    min_count: int = 10,
+    false_discovery_rate: float = 0.05,
+    vectorizer: Any = None,
+    random_state: int | np.random.RandomState | None = 0,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> list[ChangedTerm]:
+    """List the terms whose use differs between two corpora by more than chance.
+
+    Word vectors are learned from both corpora together. A term's use in a corpus is the
+    average vector of the words around it. To see how far two such averages differ by
+    chance, the documents that hold the term are shuffled between the corpora, and the
+    averages are found again. Each corpus keeps its number of them, so a term is not
+    listed for being rare, or for having become more common.
+
+    Parameters
+    ----------
+    before, after : iterable of documents
+        Documents are taken to be independent, and copies within a corpus count once.
+        Split a few long texts, such as books, into paragraphs.
+    min_count : int, default=10
+        Test the terms that are in at least this many documents of each corpus.
+    false_discovery_rate : float, default=0.05
+        The share of the listed terms that may be there by chance, on average.
+    vectorizer : estimator or None, default=None
+        One of this package's vectorizers, whose text settings are used.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the shuffles.
+    n_jobs : int or None, default=None
+        The number of threads. Results are identical for every value.
+    verbose : bool, default=False
+        Show progress bars.
+
+    Returns
+    -------
+    list of ChangedTerm
+        Named tuples of ``(term, change, before, after)``, the largest change first.
+
+    See Also
+    --------
+    key_terms : The terms that are more common in one corpus than in another.
+
+    Examples
+    --------
+    >>> from sklearn_pmi.inspection import changed_terms
+    >>> before = [f"day {i} and the mouse eats cheese" for i in range(20)]
+    >>> after = [f"day {i} and the mouse clicks icons" for i in range(20)]
+    >>> changed_terms(before, after)[0]
+    ChangedTerm(term='mouse', change=..., before=['cheese', 'eats'],
+                after=['clicks', 'icons'])
+    """
+    check_integer("min_count", min_count, 2)
+    check_real("false_discovery_rate", false_discovery_rate, low=0.001, high=1)
+    check_seed(random_state)
+    workers = check_workers(n_jobs, verbose)
+    counter = counter_like(vectorizer, window=_WINDOW, n_jobs=n_jobs, verbose=verbose)
+    if counter is None:
+        raise TypeError(
+            "vectorizer must be a CooccurrenceVectorizer or a PMIVectorizer; got "
+            f"{type(vectorizer).__name__}."
+        )
+    first, second = _distinct(before, "before"), _distinct(after, "after")
+    seed = int(check_random_state(random_state).randint(2**31 - 1))
+
+    holds = sparse.csr_array(counter.fit_transform(first + second)) > 0
+    fewest = np.minimum(
+        holds[: len(first)].sum(axis=0), holds[len(first) :].sum(axis=0)
+    )
+    tested = np.flatnonzero(fewest >= min_count)
+    if not len(tested):
+        raise ValueError(
+            f"No term is in min_count={min_count} distinct documents of each corpus; "
+            f"the most is {fewest.max()}. Only terms that the corpora share can be "
+            "compared. Split long texts into paragraphs, or use key_terms to see which "
+            "terms each corpus favours."
+        )
+    with workers.serial_blas():
+        uses = _Uses.of(counter, first, second, seed, workers)
+        found = discoveries(
+            lambda i: uses.rows(tested[i]),
+            len(tested),
+            false_discovery_rate,
+            seed,
+            workers,
+        )
+        changes = list(workers.map(uses.describe, tested[found].tolist(), "Describing"))
+    return sorted(changes, key=lambda entry: -entry.change)
+
+
+@dataclass(frozen=True)
+class _Uses:
+    """Where each term occurs in two corpora, one after the other."""
+
+    terms: list[str]
+    vectors: Array
+    tokens: Array  # the number of each token's term, or END
+    documents: Array  # the number of each token's document
+    places: Any  # a sparse table, with the positions of a term's tokens as its row
+    n_before: int
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        counter: CooccurrenceVectorizer,
+        before: list[Document],
+        after: list[Document],
+        seed: int,
+        workers: Workers,
+    ) -> "_Uses":
+        terms = list(counter.counts_.terms)
+        embedder = PMISVDEmbedder(
+            subword_weight=0, n_jobs=workers.n_jobs, verbose=workers.verbose
+        )
+        with warnings.catch_warnings():  # a small corpus needs fewer components
+            warnings.simplefilter("ignore", UserWarning)
+            vectors = embedder.fit(counter.counts_).word_vectors_.vectors
+        vectors = _whiten(vectors, counter.counts_.term_counts)
+        # A word that is no term gets the next number, and keeps its place.
+        tokens = np.concatenate(
+            [
+                chunk.tokens(look_up(chunk.words(), counter.vocabulary_, len(terms)))[
+                    1:
+                ]
+                for chunk in Tokenizer.of(counter).chunks(before + after, workers)
+            ]
+        )
+        documents = np.cumsum(tokens == END, dtype=np.int32)
+        known = np.flatnonzero((tokens != END) & (tokens < len(terms)))
+        places = sparse.csr_array((np.ones(len(known), bool), (tokens[known], known)))
+        return cls(terms, vectors, tokens, documents, places, len(before), seed)
+
+    def neighbours(self, term: int) -> tuple[Any, int]:
+        """Give each document's weighted neighbours, and how many are from before."""
+        places = self.places.indices[slice(*self.places.indptr[term : term + 2])]
+        holders = np.unique(self.documents[places])
+        first, second = np.split(holders, [np.searchsorted(holders, self.n_before)])
+        if max(len(first), len(second)) > _MOST_DOCUMENTS:
+            rng = np.random.default_rng([self.seed, term])
+            first, second = (
+                np.sort(rng.permutation(x)[:_MOST_DOCUMENTS]) for x in (first, second)
+            )
+            holders = np.concatenate([first, second])
+            places = places[np.isin(self.documents[places], holders)]
+        rows = np.searchsorted(holders, self.documents[places])
+
+        around = (places[:, None] + _OFFSETS).clip(-1, len(self.tokens) - 1)
+        words = self.tokens[around]  # both ends of the clipping read the last END
+        inside = (self.documents[around] == self.documents[places, None]) & (
+            words != END
+        )
+        uses, slots = np.nonzero(inside & (words < len(self.terms)))
+        weights = 1 / (np.abs(_OFFSETS[slots]) * np.bincount(rows)[rows[uses]])
+        table = sparse.csr_array(
+            (weights.astype(np.float32), (rows[uses], words[uses, slots])),
+            shape=(len(holders), len(self.terms)),
+        )
+        return table, len(first)
+
+    def rows(self, term: int) -> tuple[Array, int]:
+        table, n_before = self.neighbours(term)
+        return table @ self.vectors, n_before
+
+    def describe(self, term: int) -> ChangedTerm:
+        table, n = self.neighbours(term)
+        rows = table @ self.vectors
+        gap = squared_gaps(rows, (np.arange(len(rows)) < n)[None].astype(np.float32))[0]
+        scale = sum(np.square(side.mean(axis=0)).sum() for side in (rows[:n], rows[n:]))
+        words, totals = np.unique(table.indices, return_counts=True)
+        earlier = np.bincount(table[:n].indices, minlength=len(self.terms))[words]
+        scores = log_likelihood(earlier, totals, n, len(rows))
+        before, after = (
+            [
+                self.terms[words[i]]
+                for i in np.argsort(-x, kind="stable")[:_SHOWN]
+                if x[i] > 0
+            ]
+            for x in (scores, -scores)
+        )
+        return ChangedTerm(self.terms[term], float(gap / scale), before, after)
+
+
+def _whiten(vectors: Array, counts: Array) -> Array:
+    """Give the tokens' vectors a mean of zero and the same variance on every axis.
+
+    Otherwise the few axes of the commonest words would drown all the others.
+    """
+    shares = counts / counts.sum()
+    centred = vectors - shares @ vectors
+    variances, axes = np.linalg.eigh((centred.T * shares) @ centred)
+    kept = variances > 1e-6 * variances[-1]  # the rest is rounding
+    return np.asarray(centred @ axes[:, kept] / np.sqrt(variances[kept]), np.float32)
+
+
+def _distinct(documents: Any, name: str) -> list[Document]:
+    keyed = {
+        x if isinstance(x, str) else tuple(x): x for x in list_documents(documents) if x
+    }
+    if not keyed:
+        raise ValueError(f"{name} has no text; give two collections of documents.")
+    return list(keyed.values())
