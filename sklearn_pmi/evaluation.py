@@ -26,6 +26,7 @@ from ._word_vectors import WordVectors
 __all__ = ["AnalogyScore", "SimilarityScore", "score_analogies", "score_similarity"]
 
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+_NO_NUMBER = re.compile(r"\W*|n/?a|nan|null|none|-?inf|#.*|.*\d\W\d.*", re.I)
 # What a header calls the words, their rating, and other figures about the ratings.
 _WORD = re.compile(r"(word|term|concept|w)[ _]?[12ab]$", re.IGNORECASE)
 _RATING = re.compile("score|rating|sim|related|mean|average|avg|human|gold", re.I)
@@ -196,16 +197,14 @@ def _fold_case(
 
 
 def _records(path: FilePath, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield the cells of each line, without the empty ones at its end."""
+    """Yield the cells of each line that is neither empty nor a comment."""
     lines = [x for x in plain_lines(path, encoding) if x[1].strip()[:1] not in "#"]
     holding = {s: sum(s in line for _, line in lines) for s in "\t;|,"}
     separator = next((s for s in holding if 2 * holding[s] >= len(lines)), " ")
     for number, line in lines:
-        line = re.sub(r"\s" if separator == " " else "\r", " ", line)
+        line = re.sub(r"\s" if separator == " " else "\r", " ", line).strip(" ")
         cells = [cell.strip() for _, row in parse([line], separator) for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells and not cells[0].startswith("#"):
+        if any(cells) and not cells[0].startswith("#"):
             yield number, cells
 
 
@@ -223,28 +222,38 @@ def _read_pairs(
     words = [i for i in usual if i not in numbers]
     if len(words) < 2 and 2 in numbers:  # the words are ids
         words, numbers = [0, 1], [i for i in numbers if i > 1]
-    if len(words) < 2 or not numbers:
+    start, header = _find_header([row for _, row in records], words[:2], numbers)
+    if len(words) < 2 or not numbers or start == len(records):
         raise ValueError(f"{path} has no line of {expected}; is it the right file?")
-
-    # Above the first pair are titles and the header, which only pairs may follow.
-    start, header = 0, []
-    for i, (_, row) in enumerate(records):
-        figures = [row[j] for j in numbers if j < len(row)]
-        if any(map(_RATING.search, figures)):
-            start, header = i + 1, row
-        elif any(map(_NUMBER.fullmatch, figures)) or any(map(_WORD.match, header)):
-            break
-        else:
-            start, header = i + 1, row if figures else header
     named = [i for i, name in enumerate(header) if _WORD.match(name)]
     a, b = named if len(named) == 2 else words[:2]
     rating = _rating_column(path, header, numbers, b, column)
     for number, row in records[start:]:
         if row == header:  # where files were joined
             continue
-        if len(row) <= max(b, rating) or not _NUMBER.fullmatch(row[rating]):
+        if len(row) <= max(b, rating) or not (
+            row[a] and row[b] and _NUMBER.fullmatch(row[rating])
+        ):
             raise _bad_line(path, number, expected, row)
         yield _fold(row[a]), _fold(row[b]), float(row[rating].replace(",", "."))
+
+
+def _find_header(
+    rows: list[list[str]], words: list[int], numbers: list[int]
+) -> tuple[int, list[str]]:
+    """Give the place of the first pair, and the header if one is above it."""
+    header: list[str] = []
+    for i, row in enumerate(rows):
+        figures = [row[j] for j in numbers if j < len(row)]
+        has_words = all(j < len(row) and row[j] for j in words)
+        if not any(map(_RATING.search, figures)) and (
+            any(map(_NUMBER.fullmatch, figures))
+            or (has_words and any(map(_NO_NUMBER.fullmatch, figures)))  # a damaged pair
+            or any(map(_WORD.match, header))  # which only pairs may follow
+        ):
+            return i, header
+        header = row if any(figures) else header
+    return len(rows), header
 
 
 def _rating_column(

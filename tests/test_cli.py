@@ -118,7 +118,7 @@ def test_plot_writes_a_picture(run):
         ("train corpus.txt -o w.npz --stop-words liste.txt", "No such file"),
         ("pairs corpus.txt --phrase-threshold 0.3", "without --phrases"),
         ("pairs corpus.txt --separator ;", "without --column"),
-        ("pairs corpus.txt --term t0w00", "t0w00"),
+        ("pairs corpus.txt --term t0w00", "error: 't0w00'"),
         ("embed corpus.txt -o r.npy --model m --n-components 256", "--n-components"),
         ("embed corpus.txt -o r.npy --model m --no-lowercase", "--no-lowercase"),
         ("embed corpus.txt -o r.npy --save-model ./r.npy", "two outputs"),
@@ -256,7 +256,7 @@ def test_no_output_is_an_input_now_or_in_the_next_run(run, monkeypatch, line):
     Path("stop.txt").write_text("the\n")
     os.link("corpus.txt", "alias.txt")
     before = files_here()
-    with open("corpus.txt") as file:
+    with open("corpus.txt", encoding="utf-8") as file:
         monkeypatch.setattr("sys.stdin", file)
         status, _, err = run(line)
     assert "is an input too" in err or "in a folder of the corpus" in err

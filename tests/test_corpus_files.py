@@ -388,6 +388,7 @@ def test_baskets_of_mostly_lone_items_need_the_separator(read, n_lone):
         ("0 1 0\n1 1 0\n", "table of 0 and 1"),
         (",a,b,c\n7,True,False,False\n8,False,True,True\n", "table of 0 and 1"),
         ("1,['a', 'b']\n", "--column"),
+        ("1 ['a' 'b']\n", "--column"),
     ],
 )
 def test_a_table_is_not_taken_for_baskets(read, content, message):

@@ -78,6 +78,9 @@ def test_analogies_equal_naive_code(tmp_path, method):
     ("score", "content", "message"),
     [
         (score_similarity, PAIRS + "a b\n", "line 5"),
+        (score_similarity, PAIRS + "Total\t\t16.5\n", "line 5"),
+        (score_similarity, "a\tb\tNaN\n" + PAIRS, "line 1"),
+        (score_similarity, "a\tb\t\n" + PAIRS, "line 1"),
         (score_similarity, "Word 1\tWord 2\tScore\na\tb\tn/a\n" + PAIRS, "line 2"),
         (score_similarity, ": section\na b c d\n", "right file"),
         (score_analogies, ": section\na b c\n", "line 2"),

@@ -88,9 +88,10 @@ def _split(cell: str, separator: str, quoting: str) -> list[str]:
             return cell.split()
         separator = "," if "," in cell else separator
     if separator == " ":
-        return cell.split()
-    [(_, items)] = parse([cell], separator, quoting, strict=True)
-    if quoting != "none" and any(x.startswith(("['", '["', "('", "{'")) for x in items):
+        items = cell.split()
+    else:
+        [(_, items)] = parse([cell], separator, quoting, strict=True)
+    if quoting != "none" and any(re.match(r"""\"?[\[({]['"]""", x) for x in items):
         raise ValueError("a printed list is only part of the line")
     return as_tokens(map(str.strip, items))
 
