@@ -66,7 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except (ValueError, LookupError, MemoryError, ImportError) as error:
         # str puts quotes around the message of a KeyError.
-        is_key = isinstance(error, KeyError) and error.args
+        is_key = type(error) is KeyError and error.args
         _report(
             "error", error.args[0] if is_key else str(error) or type(error).__name__
         )
