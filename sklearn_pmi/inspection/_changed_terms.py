@@ -23,6 +23,9 @@ from ._shuffling import discoveries, squared_gaps
 _WINDOW = 5  # words on each side of a term
 _OFFSETS = np.array([*range(-_WINDOW, 0), *range(1, _WINDOW + 1)])
 _MOST_DOCUMENTS = 500  # for one term in one corpus, which bounds the time
+# A word such as "the" has no company of its own, so its average context is near zero,
+# and a cosine would magnify any drift in it. This variance is added on each axis.
+_FLOOR = 0.2
 _SHOWN = 5  # neighbours for each corpus
 
 
@@ -32,7 +35,7 @@ class ChangedTerm(NamedTuple):
     term: str
     """The term."""
     change: float
-    """The cosine distance between its average contexts, less the part due to noise."""
+    """How far apart its average contexts are: 0 if they agree, near 1 if unrelated."""
     before: list[str]
     """The neighbours that most set its use in the first corpus apart."""
     after: list[str]
@@ -211,6 +214,7 @@ class _Uses:
         rows = table @ self.vectors
         gap = squared_gaps(rows, (np.arange(len(rows)) < n)[None].astype(np.float32))[0]
         scale = sum(np.square(side.mean(axis=0)).sum() for side in (rows[:n], rows[n:]))
+        scale += _FLOOR * rows.shape[1]
         words, totals = np.unique(table.indices, return_counts=True)
         earlier = np.bincount(table[:n].indices, minlength=len(self.terms))[words]
         scores = log_likelihood(earlier, totals, n, len(rows))

@@ -13,7 +13,7 @@ from .._runtime.types import Array
 # Besag and Clifford (1991): a test is settled once so many shuffles match the data.
 _MATCHES = 10
 _FIRST_SHUFFLES = 100
-_BATCH = 2**20  # entries of the table of shuffles that is held at a time
+_BATCH = 2**17  # entries of the table of shuffles that is held at a time
 
 # Gives the rows of one test, and how many of them, from the top, are of the first side.
 Sample = Callable[[int], tuple[Array, int]]
@@ -70,7 +70,8 @@ def _count_matches(sample: Sample, n_shuffles: int, seeds: list[int], test: int)
     )
     rng, matches = np.random.default_rng([*seeds, test]), 0
     for batch in spans(n_shuffles, _BATCH // len(rows)):
-        splits = np.tile(is_first, (batch.stop - batch.start, 1))
-        rng.permuted(splits, axis=1, out=splits)
+        # The rows with the lowest keys go first, which is quicker than permuting.
+        keys = rng.random((batch.stop - batch.start, len(rows)))
+        splits = (keys < np.partition(keys, n_first)[:, [n_first]]).astype(np.float32)
         matches += int((squared_gaps(rows, splits) >= gap).sum())
     return matches
