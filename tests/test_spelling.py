@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
+from sklearn_pmi._embedding.spelling import _features
 from sklearn_pmi._linalg.product import strip
 from sklearn_pmi._linalg.ridge import Ridge
 from sklearn_pmi._text.key_table import KeyTable
@@ -74,6 +75,16 @@ def test_the_regression_converges_to_the_weighted_ridge_solution():
     )
     found = Ridge(by_word, len(keys), trust, 2).fit(strip(targets), 60)
     assert_allclose(found, expected, atol=1e-3)
+
+
+def test_merging_the_pieces_that_go_together_keeps_the_products_of_words():
+    pieces = find_pieces(WORDS[:80], prefixes=True)
+    plain = pieces.by_word.to_scipy(len(pieces.keys)).toarray()
+    plain *= np.where(pieces.is_prefix, 2, 1) / np.sqrt(plain.sum(1, keepdims=True))
+    features, width = _features(pieces)
+    merged = features.to_scipy(width).toarray()
+    assert width == np.unique(plain > 0, axis=1).shape[1] < len(pieces.keys) / 2
+    assert_allclose(merged @ merged.T, plain @ plain.T, atol=1e-5)
 
 
 def test_spelling_draws_the_forms_of_a_word_together():

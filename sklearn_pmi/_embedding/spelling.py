@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from .._linalg.csr import CSRArrays, row_sums, scale, transpose
+from .._linalg.csr import CSRArrays, row_sums, scale, select_columns, transpose
 from .._linalg.dense import unit_rows
-from .._linalg.product import STRIP, aligned_zeros, multiply
+from .._linalg.product import STRIP, multiply, strip
 from .._linalg.ridge import Ridge
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
@@ -43,7 +43,6 @@ def add_spelling(
     pieces = find_pieces([words[i] for i in order.tolist()], prefixes=True)
     # A prefix that two words hold says something; an n-gram needs three.
     pieces = pieces.select(pieces.totals() >= np.where(pieces.is_prefix, 2, 3))
-    by_word = pieces.by_word
     trust = trust_of(counts * vectors.any(axis=1))[order]
 
     # A spread of the components is enough to judge by.
@@ -54,20 +53,34 @@ def add_spelling(
     )
     if not weight:
         return
-    sizes = np.maximum(np.diff(by_word.indptr), 1)
-    features = scale(by_word, sizes**-0.5, np.where(pieces.is_prefix, 2, 1))
-    ridge, back = Ridge(features, len(pieces.keys), trust, _RIDGE), np.argsort(order)
+    features, width = _features(pieces)
+    ridge, back = Ridge(features, width, trust, _RIDGE), np.argsort(order)
 
     def add(part: Array) -> None:
-        targets = aligned_zeros(len(part))
-        targets[back, : part.shape[1]] = part
+        targets = strip(part).take(order, axis=0)
         targets -= trust @ targets / len(targets)
-        predicted = multiply(features, ridge.fit(targets, _STEPS), _SERIAL)
-        predicted *= weight
-        part += predicted.take(back, axis=0)[:, : part.shape[1]]
+        solution = ridge.fit(targets, _STEPS)
+        solution *= weight
+        predicted = multiply(features, solution, _SERIAL).take(back, axis=0)
+        part += predicted[:, : part.shape[1]]
 
     strips = [x[:, columns] for x in tables for columns in spans(x.shape[1], STRIP)]
     ridge.suit(workers).run(add, strips, "Spelling")
+
+
+def _features(pieces: Pieces) -> tuple[CSRArrays, int]:
+    """Give the design of the regression, and its width.
+
+    Pieces that the same words hold, as along a shared stem, get one column of their
+    joint length. The best fit is the same, and the solver comes near it in fewer steps.
+    """
+    by_word = pieces.by_word
+    marks = pieces.totals(np.random.default_rng(0).random(by_word.n_rows))
+    _, firsts, groups = np.unique(marks, return_index=True, return_inverse=True)
+    lengths = np.zeros(len(marks))
+    lengths[firsts] = np.sqrt(np.bincount(groups, np.where(pieces.is_prefix, 4, 1)))
+    sizes, keep = np.maximum(np.diff(by_word.indptr), 1), lengths > 0
+    return scale(select_columns(by_word, keep), sizes**-0.5, lengths[keep]), len(firsts)
 
 
 def trust_of(counts: Array) -> Array:
