@@ -11,7 +11,7 @@ from ._corpus_counts import CorpusCounts
 from ._counting.sample import choose
 from ._embedding.document_axes import BREADTH, focus
 from ._embedding.factorisation import factorise
-from ._embedding.islands import lookalikes
+from ._embedding.islands import find_islands, lookalikes
 from ._embedding.pmi import Weighting, plain_margins
 from ._embedding.pooling import POOLINGS, Pooling, PoolingModel, sublinear, term_weights
 from ._embedding.sketch import random_rows
@@ -226,8 +226,7 @@ class PMISVDEmbedder(PoolingStep):
         with self._fitting(), workers.serial_blas():
             evidence = self._gather(X, workers)
             terms = evidence.terms
-            values, wide = self._factorise(evidence, weighting, workers)
-            vectors, focused = self._derive(wide, len(values), evidence, workers)
+            values, vectors, focused = self._learn(evidence, weighting, workers)
             lone = np.flatnonzero(~focused.any(axis=1) & (terms.counts > 0))
             keys = hash_words([str(terms.words[i]) for i in lone.tolist()])
             focused[lone] = random_rows(keys, focused.shape[1])
@@ -362,18 +361,21 @@ class PMISVDEmbedder(PoolingStep):
             spare=(BREADTH - 1) * k,
         )
         if len(values) < k:
-            warnings.warn(_short_rank(k, len(values), evidence), stacklevel=3)
+            warnings.warn(_short_rank(k, len(values), evidence), stacklevel=4)
         return values[:k], wide
 
-    def _derive(
-        self, wide: Array, rank: int, evidence: _Evidence, workers: Workers
-    ) -> tuple[Array, Array]:
-        """Give the word vectors, and the vectors that "focused" pools."""
-        terms, padding = evidence.terms, [(0, 0), (0, self.n_components - rank)]
+    def _learn(
+        self, evidence: _Evidence, weighting: Weighting, workers: Workers
+    ) -> tuple[Array, Array, Array]:
+        """Give the singular values, the word vectors and the "focused" vectors."""
+        islands = find_islands(evidence.table, len(evidence.context_counts))
+        values, wide = self._factorise(evidence, weighting, workers)
+        terms, rank = evidence.terms, len(values)
         vectors = focused = unit_rows(wide[:, :rank])
         if rank:
             documents = sublinear(evidence.documents, term_weights(terms)["focused"])
             focused = focus(unit_rows(wide, out=wide), rank, documents, workers)
+            del wide, documents
             tables = [vectors, focused]
             lost = ~(vectors.any(axis=1) & focused.any(axis=1))
             if self.subword_weight and evidence.spelt:
@@ -383,11 +385,12 @@ class PMISVDEmbedder(PoolingStep):
                 )
                 unit_rows(vectors, out=vectors)
             vectors[lost] = focused[lost] = 0
-            lost |= lookalikes(evidence.table, len(evidence.context_counts), tables)
+            lost |= lookalikes(islands, tables)
             vectors[lost] = focused[lost] = 0
         if rank < self.n_components:
-            return np.pad(vectors, padding), np.pad(focused, padding)
-        return vectors, focused
+            padding = [(0, 0), (0, self.n_components - rank)]
+            return values, np.pad(vectors, padding), np.pad(focused, padding)
+        return values, vectors, focused
 
 
 def _from_rows(

@@ -1,19 +1,24 @@
 """Tokens to term-context counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._linalg.csr import CSRArrays, offsets
+from .._linalg.csr import CSRArrays, offsets, stack
+from .._runtime.memory import release
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text.vocabulary import WordCounts
 from . import sum_kernel as kernel
 from .document_counts import count_documents
-from .tables import TableBuilder
+from .spool import spool
+from .tables import in_place, sum_bands, total_work
 from .token_store import TokenStore
 from .window import Window
+
+# The most entries that a table might have and stay in memory. Text fills about half.
+_IN_MEMORY = 2**26
 
 
 def count_pairs(
@@ -31,20 +36,31 @@ def count_pairs(
     `numbers` gives the term of each of the store's words.
     """
     n_terms, width = shape
-    work = np.zeros(n_terms + 1)  # the last cell takes the dropped words
-    work[numbers] = pair_work(store.word_counts, window)
-    work = work[:-1] + sum(source.work for source in plus)
-    builder = TableBuilder(work, width, dtype, workers)
-    sources = list(plus)
+    table, sources = CSRArrays.empty(n_terms, width, dtype), list(plus)
     for tokens in store.blocks(numbers, workers):
         sources.append(_pair_source(tokens, n_terms, window, store.longest, workers))
-        builder.add(sources, "Counting")
-        # Free this block before the next one is read.
+        table = _add_up(sources, table, width, workers)
+        # This also frees the block before the next one is read.
         del tokens
-        sources.clear()
-    if sources:
-        builder.add(sources, "Adding")
-    return builder.finish()
+        sources = [in_place(table, width)]
+    if plus and not store.word_counts.n_documents:
+        table = _add_up(sources, table, width, workers)
+    return table
+
+
+def _add_up(
+    sources: list[kernel.Source], earlier: CSRArrays, width: int, workers: Workers
+) -> CSRArrays:
+    """Give the table that takes the place of an earlier one, which may be a source."""
+
+    def parts() -> Iterator[CSRArrays]:
+        for part in sum_bands(sources, width, earlier.data.dtype, workers, "Counting"):
+            release(*earlier)
+            yield part
+
+    if np.minimum(total_work(sources), width).sum() > _IN_MEMORY:
+        return spool(parts())
+    return stack(list(parts()), workers)
 
 
 def pair_work(word_counts: WordCounts, window: Window) -> Array:

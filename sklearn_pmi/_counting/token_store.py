@@ -18,9 +18,10 @@ from .._text.vocabulary import WordCounts
 from . import sum_kernel
 from .document_counts import count_documents
 from .sample import Sample, choose
+from .spool import explaining_no_room
 
-# Tokens counted at once. A larger corpus waits in a temporary file, which costs 4
-# bytes a token and spares reading and tokenising the text a second time.
+# Tokens counted at once. From a quarter of that they wait in a temporary file, which
+# costs 4 bytes a token and spares reading and tokenising the text a second time.
 BLOCK_SIZE = 2**25
 _MOST_CANDIDATES = 2**17  # for the sample, before those that have lost are let go
 _LONGEST_SAMPLED = 10_000  # tokens of one document that the sample takes
@@ -35,7 +36,7 @@ class TokenStore:
     """
 
     def __init__(self, chunks: Iterable[Chunk]) -> None:
-        self._ids = tempfile.SpooledTemporaryFile(4 * BLOCK_SIZE)  # noqa: SIM115
+        self._ids = tempfile.SpooledTemporaryFile(BLOCK_SIZE)  # noqa: SIM115
         self._blocks: list[int] = []  # their sizes
         self._chunk_starts = [0]
         self._numbers: dict[str, int] = {}
@@ -132,16 +133,9 @@ class TokenStore:
         if self._n_candidates > _MOST_CANDIDATES:
             self._candidates = [self._choose()]
             self._n_candidates = len(self._candidates[0])
-        try:
+        with explaining_no_room("The tokens of this corpus", "4 bytes a token"):
             self._ids.write(ids.data)
             self._ids.flush()
-        except OSError as error:
-            raise OSError(
-                error.errno,
-                f"The tokens of this corpus do not fit in {tempfile.gettempdir()} "
-                f"({error.strerror}). Set TMPDIR to a folder with room for 4 bytes a "
-                "token.",
-            ) from error
         self._chunk_starts.append(self._chunk_starts[-1] + len(ids))
         if not self._blocks or self._blocks[-1] + len(ids) > BLOCK_SIZE:
             self._blocks.append(0)

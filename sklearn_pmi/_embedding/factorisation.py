@@ -7,11 +7,14 @@ from .._linalg.csr import CSRArrays
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .pmi import Weighting
-from .svd import truncated_svd
+from .svd import needs_only_products, truncated_svd
 
 # The embedder's defaults.
 _WEIGHTING = Weighting("soft", 1, 0.9, 5e-5, 0.25)
 _SINGULAR_VALUE_POWER = 0.25
+# Entries above which the weights are rounded to a byte. That moves a weight by about a
+# hundredth, which is far less than the chance in its count.
+_LARGE = 2**24
 
 
 def factorise(
@@ -31,11 +34,16 @@ def factorise(
 
     The rows are those of U, times a power of the values as shares of the largest. There
     are k components and up to `spare` more, or as many as the rank, which may be 0. See
-    `truncated_svd` for `spare` and `rough_from`. Call with BLAS held to one thread.
+    `truncated_svd` for `spare`. Call with BLAS held to one thread.
     """
-    table = table._replace(data=table.data.astype(np.float32, copy=False))
+    is_large = table.size > _LARGE and needs_only_products(
+        table.n_rows, len(context_counts), k
+    )
+    if not is_large:
+        table = table._replace(data=table.data.astype(np.float32, copy=False))
+    weigh = weighting.apply_rounded if is_large else weighting.apply
     factors = truncated_svd(
-        weighting.apply(table, term_counts, context_counts, workers),
+        weigh(table, term_counts, context_counts, workers),
         len(context_counts),
         k,
         check_random_state(random_state),

@@ -17,9 +17,8 @@ _ALIKE = 0.995  # a cosine at which two terms look the same
 _MOST_COMPARED = 4096  # terms whose cosines with each other are taken at once
 
 
-def lookalikes(table: CSRArrays, width: int, tables: list[Array]) -> Array:
+def lookalikes(islands: Array, tables: list[Array]) -> Array:
     """Mark the small islands in which a term looks like a term of another one."""
-    islands = _islands(table, width)
     alike = np.any([_alike(islands, vectors) for vectors in tables], axis=0)
     return np.asarray(np.isin(islands, islands[alike]))
 
@@ -40,7 +39,7 @@ def _alike(islands: Array, vectors: Array) -> Array:
     return alike
 
 
-def _islands(table: CSRArrays, width: int) -> Array:
+def find_islands(table: CSRArrays, width: int) -> Array:
     """Label each term. A few links of each are enough to join most of real text."""
     sizes = np.diff(table.indptr)
     labels = _components(table, width, np.minimum(sizes, _LINKS))

@@ -9,8 +9,10 @@ from scipy import sparse
 from sklearn.utils.validation import check_array, check_non_negative
 
 from .._linalg.csr import CSRArrays, canonical, check_structure
+from .._linalg.rounded import RoundedTable
 from .._runtime.checks import check_choice, check_real
-from .._runtime.threads import Workers, bands
+from .._runtime.memory import release
+from .._runtime.threads import Workers
 from .._runtime.types import Array
 from . import pmi_kernel
 
@@ -20,6 +22,7 @@ SCHEMES: dict[str, Callable[[Array], object]] = {
     "positive": lambda x: np.log(np.maximum(x, 1, out=x), out=x),
     "raw": lambda x: np.log(x, out=x),
 }
+_BAND = 2**19  # entries, which stay in cache through their passes
 
 
 @dataclass(frozen=True)
@@ -47,15 +50,52 @@ class Weighting:
         workers: Workers,
     ) -> CSRArrays:
         """Weight a table. The result shares its indices and has its type."""
+        out = table._replace(data=np.empty_like(table.data))
+        weigh = self._weigher(table, term_counts, context_counts, workers)
+        workers.run(
+            lambda rows: weigh(rows, out.view_of(rows).data),
+            table.bands(_BAND),
+            "Weighting",
+        )
+        return out
+
+    def apply_rounded(
+        self,
+        table: CSRArrays,
+        term_counts: Array,
+        context_counts: Array,
+        workers: Workers,
+    ) -> RoundedTable:
+        """Weight a table into a quarter of the room, never holding all the weights."""
+        out = RoundedTable.like(table)
+        weigh = self._weigher(table, term_counts, context_counts, workers)
+
+        def fill(rows: slice) -> None:
+            band = table.view_of(rows)
+            weights = np.empty_like(band.data)
+            weigh(rows, weights)
+            out.put(rows, band._replace(data=weights.astype(np.float32, copy=False)))
+            release(*table)
+
+        workers.run(fill, out.bands(_BAND), "Weighting")
+        return out
+
+    def _weigher(
+        self,
+        table: CSRArrays,
+        term_counts: Array,
+        context_counts: Array,
+        workers: Workers,
+    ) -> Callable[[slice, Array], None]:
+        """Give a function that writes the weights of some rows to an array."""
         total = max(term_counts.sum(dtype=np.float64), np.finfo(np.float64).tiny)
         keep_term = self._kept(term_counts / total)
         keep_context = self._kept(context_counts / total)
         row_sums, column_sums = margins(table, keep_term, keep_context, workers)
         smoothed = np.where(column_sums > 0, column_sums**self.context_smoothing, 0)
-        out = table._replace(data=np.empty_like(table.data))
         # ratio / shift = count * term_ratio[term] * context_ratio[context]
         term_ratio, context_ratio, term_emphasis, context_emphasis = (
-            factors.astype(out.data.dtype)
+            factors.astype(table.data.dtype)
             for factors in (
                 _divide(keep_term, row_sums * self.shift),
                 _divide(keep_context * smoothed.sum(), smoothed),
@@ -64,18 +104,17 @@ class Weighting:
             )
         )
 
-        def weigh(rows: slice) -> None:
-            # A band stays in cache through its three passes.
+        def weigh(rows: slice, out: Array) -> None:
+            indptr, indices, counts = table.view_of(rows)
             pmi_kernel.scale(
-                *table.band(rows), term_ratio[rows], context_ratio, out.data
+                indptr, indices, counts, term_ratio[rows], context_ratio, out
             )
-            SCHEMES[self.pmi](out.data[out.indptr[rows.start] : out.indptr[rows.stop]])
+            SCHEMES[self.pmi](out)
             pmi_kernel.scale(
-                *out.band(rows), term_emphasis[rows], context_emphasis, out.data
+                indptr, indices, out, term_emphasis[rows], context_emphasis, out
             )
 
-        workers.run(weigh, bands(table.indptr, 2**19), "Weighting")
-        return out
+        return weigh
 
     def _kept(self, frequency: Array) -> Array:
         """Give the share of a word's tokens that word2vec's subsampling would keep."""
@@ -149,9 +188,10 @@ def margins(
     def add_up(band: slice) -> Array:
         sums = np.zeros(len(columns))
         pmi_kernel.margins(*table.band(band), rows[band], columns, row_sums[band], sums)
+        release(*table)
         return sums
 
-    parts = workers.map(add_up, bands(table.indptr, max(2**21, 8 * len(columns))))
+    parts = workers.map(add_up, table.bands(max(2**21, 8 * len(columns))))
     return row_sums, sum(parts, np.zeros(len(columns)))
 
 

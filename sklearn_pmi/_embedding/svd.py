@@ -14,6 +14,7 @@ from scipy import linalg
 from .._linalg.csr import CSRArrays, transpose
 from .._linalg.dense import descending_eigh
 from .._linalg.product import STRIP, gram, multiply, strip
+from .._linalg.rounded import RoundedTable
 from .._runtime.memory import require_memory
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
@@ -59,7 +60,7 @@ class Factors(NamedTuple):
 
 
 def truncated_svd(
-    table: CSRArrays,
+    table: CSRArrays | RoundedTable,
     width: int,
     k: int,
     rng: np.random.RandomState,
@@ -76,17 +77,17 @@ def truncated_svd(
     """
     rough = rough_from is not None
     n_rows, floors = table.n_rows, _floors(table)
-    flipped = width > 2 * n_rows  # the basis is shorter on the other side
+    flipped = _is_wide(n_rows, width)  # the basis is shorter on the other side
     require_memory(
         16 * k * (2 * n_rows + min(width, 2 * n_rows)), f"{k:,} components", _CURE
     )
     size, k = n_rows if flipped else width, min(k, n_rows, width)
     if flipped:
+        assert isinstance(table, CSRArrays)
         table = transpose(table, width)
 
-    if (
-        size <= (k if rough else 3 * k) + 10 * STRIP
-    ):  # the basis would grow to the whole space
+    if _fills_the_space(size, k // 3 if rough else k):
+        assert isinstance(table, CSRArrays)
         values, vectors = _dense_eigenpairs(table, size, k + spare)
         basis = np.ascontiguousarray(vectors, np.float32)
         images = [] if flipped else [multiply(table, basis, workers)]
@@ -105,8 +106,24 @@ def truncated_svd(
     return Factors(singular, images, rotation / singular, k, floors)
 
 
-def _floors(table: CSRArrays) -> Array:
-    """Judge each row by its first entry, which is a free lower bound of its length."""
+def needs_only_products(n_rows: int, width: int, k: int) -> bool:
+    """Tell if `truncated_svd` can take a RoundedTable of this shape."""
+    return not (_is_wide(n_rows, width) or _fills_the_space(width, min(k, n_rows)))
+
+
+def _is_wide(n_rows: int, width: int) -> bool:
+    return width > 2 * n_rows
+
+
+def _fills_the_space(size: int, k: int) -> bool:
+    """Tell if the basis would grow to all the dimensions that there are."""
+    return size <= 3 * k + 10 * STRIP
+
+
+def _floors(table: CSRArrays | RoundedTable) -> Array:
+    """Judge each row by one of its entries: a free lower bound of its length."""
+    if isinstance(table, RoundedTable):
+        return np.where(table.steps > 0, _UNREACHED * 127 * table.steps, np.inf)
     floors, filled = np.full(table.n_rows, np.inf), np.diff(table.indptr) > 0
     floors[filled] = _UNREACHED * np.abs(table.data[table.indptr[:-1][filled]])
     return floors
@@ -127,7 +144,7 @@ class _Lanczos:
 
     def __init__(
         self,
-        table: CSRArrays,
+        table: CSRArrays | RoundedTable,
         size: int,
         rng: np.random.RandomState,
         workers: Workers,
@@ -153,7 +170,7 @@ class _Lanczos:
         self._extend(start, 0.0)
         columns: list[Array] = []  # of basis A'A basis', down to its diagonal blocks
         # On a small table a look costs more than many steps, so the first one waits.
-        enough = (3 if self.table.indptr[-1] < _SMALL else 2) * k + 4 * block
+        enough = (3 if self.table.size < _SMALL else 2) * k + 4 * block
         next_check, scale, m = min(k if rough else enough, size), 0.0, 0
         for _ in self.workers.track(count(), "Factorising"):
             m, done = len(self.basis), m

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._runtime.threads import Workers
+from .._runtime.threads import Workers, bands
 from .._runtime.types import Array
 
 
@@ -36,18 +36,29 @@ class CSRArrays(NamedTuple):
     def n_rows(self) -> int:
         return len(self.indptr) - 1
 
+    @property
+    def size(self) -> int:
+        return int(self.indptr[-1])
+
+    def bands(self, size: float) -> list[slice]:
+        """Cut the rows into slices of about `size` entries."""
+        return bands(self.indptr, size)
+
     def band(self, rows: slice) -> "CSRArrays":
         """Select rows for a kernel; the entries stay where they are."""
         return CSRArrays(
             self.indptr[rows.start : rows.stop + 1], self.indices, self.data
         )
 
-    def copy_of(self, rows: slice) -> "CSRArrays":
+    def view_of(self, rows: slice) -> "CSRArrays":
+        """Give some rows as a table of their own, which shares the entries."""
         indptr = self.band(rows).indptr
         entries = slice(indptr[0], indptr[-1])
-        return CSRArrays(
-            indptr - indptr[0], self.indices[entries].copy(), self.data[entries].copy()
-        )
+        return CSRArrays(indptr - indptr[0], self.indices[entries], self.data[entries])
+
+    def copy_of(self, rows: slice) -> "CSRArrays":
+        indptr, indices, data = self.view_of(rows)
+        return CSRArrays(indptr, indices.copy(), data.copy())
 
     def holds_counts(self, n_rows: int, width: int) -> bool:
         """Tell if arrays from a file are a table of positive counts of this shape."""

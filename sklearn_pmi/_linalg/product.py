@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from .._runtime.threads import Workers, bands, spans
+from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from . import product_kernel
 from .csr import CSRArrays
+from .rounded import RoundedTable
 
 STRIP: int = product_kernel.STRIP
 VARIANT = len(product_kernel.VARIANTS) - 1
@@ -21,24 +22,28 @@ def multiply(table: CSRArrays, x: Array, workers: Workers) -> Array:
     out = np.empty((table.n_rows, width), np.float32)
     workers.run(
         lambda rows: product_kernel.multiply(*table.band(rows), x, out[rows], VARIANT),
-        bands(table.indptr, 2**25 / max(width, STRIP)),
+        table.bands(2**22 / max(width, STRIP)),
     )
     return out
 
 
-def gram(table: CSRArrays, x: Array, workers: Workers) -> tuple[Array, Array]:
+def gram(
+    table: CSRArrays | RoundedTable, x: Array, workers: Workers
+) -> tuple[Array, Array]:
     """Return ``table @ x`` and ``table.T @ table @ x``, for an `x` from `strip`."""
     image = np.empty((table.n_rows, STRIP), np.float32)
 
     def product(rows: slice) -> Array:
         out = aligned_zeros(len(x))
-        product_kernel.gram(*table.band(rows), x, image[rows], out, VARIANT)
+        if isinstance(table, CSRArrays):
+            product_kernel.gram(*table.band(rows), x, image[rows], out, VARIANT)
+        else:
+            product_kernel.gram_rounded(*table.band(rows), x, image[rows], out, VARIANT)
         return out
 
     # Each band has a sum of its own, so it must be long enough to pay for that.
-    size = max(2**17, 400 * len(x))
-    n_bands = 2 * round(table.indptr[-1] / size / 2) or 1
-    parts = workers.map(product, bands(table.indptr, table.indptr[-1] / n_bands + 1))
+    n_bands = 2 * round(table.size / max(2**17, 400 * len(x)) / 2) or 1
+    parts = workers.map(product, table.bands(table.size / n_bands + 1))
     total = next(parts)
     for part in parts:
         total += part

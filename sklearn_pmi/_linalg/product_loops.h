@@ -162,6 +162,8 @@ TARGET static void NAME(descend)(Sparse a, Problem problem)
     }
 }
 
+#include "rounded_loops.h"
+
 #undef ADD
 #undef ADD_FOUR
 #undef ADD_TERM

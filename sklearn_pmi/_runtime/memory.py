@@ -1,11 +1,16 @@
 """Refuse work that cannot fit, before the system ends the process for it."""
 
 import math
+import mmap
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
+
+from .types import Array
 
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _SURELY_FITS = 2**28  # bytes, below which the system is not asked
@@ -13,6 +18,10 @@ _SURELY_FITS = 2**28  # bytes, below which the system is not asked
 
 class NoRoomError(MemoryError):
     """A lack of memory whose message names the cure."""
+
+
+class MappedFile(mmap.mmap):
+    """A file of our own that is mapped for reading, so `release` can lose nothing."""
 
 
 def fits(n_bytes: float) -> bool:
@@ -25,6 +34,20 @@ def require_memory(n_bytes: float, what: str, cure: str) -> None:
             f"{what} would need about {n_bytes / 1e9:,.1f} GB of memory, and this "
             f"process can spare {memory_budget() / 1e9:,.1f} GB. {cure}"
         )
+
+
+def release(*arrays: Array) -> None:
+    """Give back the pages of those arrays that lie in a MappedFile.
+
+    The system would take them when it ran short. They return as they are read.
+    """
+    for array in arrays:
+        owner: object = array
+        while isinstance(owner, np.ndarray):
+            owner = owner.base
+        pages = owner.obj if isinstance(owner, memoryview) else None
+        if sys.platform != "win32" and isinstance(pages, MappedFile):
+            pages.madvise(mmap.MADV_DONTNEED)
 
 
 def memory_budget() -> float:
