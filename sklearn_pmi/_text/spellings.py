@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from . import unicode_tables
 from .code_points import one_of
+from .spelling_kernel import FIRST, HARD, SECOND, Shifts
 
 # What `re` would take some milliseconds to compile waits in its cache until needed.
 _NEWER = one_of(unicode_tables.NEWER_18)
@@ -49,6 +52,9 @@ class NormalForm:
         spelt = _replaced(spelt, self.respelt)
         return spelt if " " in word else spelt.replace(" ", "")  # ﷺ spells a phrase
 
+    def speller(self, lowercase: bool) -> Callable[[str], str]:
+        return lambda word: self.token(word, lowercase)
+
     def text(self, text: str, lowercase: bool) -> str:
         return _replaced(text.lower(), self.after_lower) if lowercase else text
 
@@ -75,39 +81,52 @@ class CodePointMap:
         self.lowered = to_lower | {
             x: y.translate(to_lower) for x, y in self.cased.items()
         }
-        self._for_tokens = [_Table(self.cased), _Table(self.lowered)]
-        # A user's pattern or function may split at a symbol, so those stay for it.
-        kept = {ord(x): x for x in symbols}
-        self._for_texts = [_Table(table | kept) for table in self._for_tokens]
-        firsts, seconds = ("".join(sorted({x[i] for x in pairs})) for i in (0, 1))
-        self._pair = re.compile(f"[{firsts}][{seconds}]")
+        self._symbols = set(map(ord, symbols))
+        self._spellers: dict[tuple[bool, bool], _Speller] = {}
 
     def token(self, word: str, lowercase: bool) -> str:
         """Spell a token."""
-        return self._spell(word, lowercase, self._for_tokens)
+        return self.speller(lowercase)(word)
 
     def text(self, text: str, lowercase: bool) -> str:
-        """Spell the words of a text, for a user's pattern or function to find."""
-        return self._spell(text, lowercase, self._for_texts)
-
-    def _spell(self, text: str, lowercase: bool, tables: list["_Table"]) -> str:
+        """Spell a text but for its symbols, at which a user's pattern may split."""
         if text.isascii():
             return text.lower() if lowercase else text
+        return self.speller(lowercase, symbols=False)(text)
+
+    def speller(self, lowercase: bool, symbols: bool = True) -> Callable[[str], str]:
+        if (lowercase, symbols) not in self._spellers:
+            table = self.lowered if lowercase else self.cased
+            if not symbols:
+                table = {x: y for x, y in table.items() if x not in self._symbols}
+            self._spellers[lowercase, symbols] = _Speller(table, self.pairs, lowercase)
+        return self._spellers[lowercase, symbols].spell
+
+
+class _Speller:
+    """The three steps for one table, and a short cut that nearly every word takes."""
+
+    def __init__(
+        self, table: Mapping[int, str], pairs: Mapping[str, str], lowercase: bool
+    ) -> None:
+        self._table, self._pairs, self._lowercase = table, pairs, lowercase
+        firsts, seconds = ("".join({x[i] for x in pairs}) for i in (0, 1))
+        self._pair = re.compile(f"[{firsts}][{seconds}]")
+        shifts = np.zeros(0x110000, np.int32)
+        shifts[list(table)] = [
+            8 * (ord(y) - x) if len(y) == 1 else HARD for x, y in table.items()
+        ]
+        for members, flag in [(firsts, FIRST), (seconds, SECOND), ("Σ", HARD)]:
+            shifts[list(map(ord, members))] |= int(flag)
+        self._shifts = Shifts(shifts)
+
+    def spell(self, text: str) -> str:
         text = composed(text)
-        if self._pair.search(text):
-            text = self._pair.sub(lambda x: self.pairs.get(x[0], x[0]), text)
-        if lowercase and "Σ" in text:
-            text = _FINAL_SIGMA.sub("ς", text)
-        return text.translate(tables[bool(lowercase)])
-
-
-class _Table(dict[int, str | int]):
-    """A table that learns what it leaves alone: a miss slows ``str.translate``."""
-
-    def __missing__(self, code: int) -> int:
-        if code < 0x10000:
-            self[code] = code
-        return code
+        if spelt := self._shifts.apply(text):
+            return spelt
+        text = self._pair.sub(lambda x: self._pairs.get(x[0], x[0]), text)
+        text = _FINAL_SIGMA.sub("ς", text) if self._lowercase else text
+        return text.translate(self._table)
 
 
 def _replaced(text: str, replacements: Mapping[str, str]) -> str:

@@ -202,7 +202,8 @@ class Tokenizer:
         ids, table = _scanner(self.rules).scan(
             texts, self.lowercase, self.tokenizer == "cjk", self.symbols, self.hyphens
         )
-        return Chunk(ids, Forms(table, self.fold))
+        speller = rules_of(self.rules).spelling.speller(self.lowercase)
+        return Chunk(ids, Forms(table, speller))
 
 
 @functools.cache
