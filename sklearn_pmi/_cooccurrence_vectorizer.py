@@ -244,7 +244,7 @@ class CooccurrenceVectorizer(Transformer):
             if not (batches.counted or batches.waiting):
                 start = list(islice(chunks, 1))
                 with TokenStore(start) as store:
-                    store.warn_if_unspaced()
+                    store.require_spaced()
                 chunks = chain(start, chunks)
             self._state = _RunningTotal(batches.add(chunks), options)
         return self
@@ -342,7 +342,7 @@ class CooccurrenceVectorizer(Transformer):
             tokenizer, _, _, workers = self._options()
             documents = read_documents(self, X, reset=True)
             with TokenStore(tokenizer.chunks(documents, workers)) as store:
-                store.warn_if_unspaced()
+                store.require_spaced()
                 self._count(store)
                 if not count_terms:
                     return CSRArrays.empty(0)

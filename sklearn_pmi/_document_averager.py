@@ -242,7 +242,7 @@ class DocumentAverager(PoolingStep):
         vectors, seen = self.word_vectors_, store.word_counts
         if not seen.n_documents:
             raise ValueError("X holds no documents; pass at least one.")
-        store.warn_if_unspaced()
+        store.require_spaced()
         spare = len(vectors)
         wanted = np.array([word not in self._stop_words for word in seen.words], bool)
         numbers = np.where(wanted, look_up(seen.words, self._columns, spare), spare)

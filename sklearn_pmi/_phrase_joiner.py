@@ -1,6 +1,8 @@
 """The estimator that joins collocations into single tokens."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 from ._counting.token_store import TokenStore
 from ._counting.totals import adjacent_pairs
 from ._estimator.base import Transformer
-from ._estimator.outputs import TokenLists, row_labels_of
+from ._estimator.outputs import TokenLists
 from ._runtime.checks import check_integer, check_real, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array
-from ._text.containers import read_documents
-from ._text.tokenize import Chunk, Tokenizer, token_lists
+from ._text.containers import read_documents, row_labels_of
+from ._text.rules import UNSPACED, rules_of
+from ._text.token_runs import BREAK, is_symbol
+from ._text.tokenize import END, Chunk, Tokenizer, token_lists
 from ._text.vocabulary import VocabularyOptions, check_stop_words, columns_of, look_up
 
 
@@ -25,7 +29,8 @@ class PhraseJoiner(Transformer):
     A pair is scored by normalised PMI [B09]_,
     log(P(ab) / (P(a) P(b))) / -log P(ab), which
     is 0 for independent words and 1 for words that only occur together. Pairs are
-    joined from left to right. The output is a list of tokens for each document, which
+    joined from left to right, and never across punctuation other than a hyphen or an
+    apostrophe that links them. The output is a list of tokens for each document, which
     a :class:`CooccurrenceVectorizer` takes as given; so does a second joiner, which
     then finds phrases of up to four words.
 
@@ -39,6 +44,8 @@ class PhraseJoiner(Transformer):
         What stands between the words of a phrase.
     lowercase, preprocessor, token_pattern, tokenizer
         As in :class:`CooccurrenceVectorizer`. This step tokenises, so set them here.
+        The characters and pairs of ``tokenizer="cjk"`` overlap, so they are never
+        joined.
     stop_words : "english", collection of str or None, default=None
         Words that are never part of a phrase. They stay in the output.
     n_jobs : int or None, default=None
@@ -147,8 +154,11 @@ class PhraseJoiner(Transformer):
         if not isinstance(self.delimiter, str):
             raise TypeError(f"delimiter must be a string; got {self.delimiter!r}.")
         workers = check_workers(self.n_jobs, self.verbose)
+        breaks = rules_of(self._rules).phrases_end_at_symbols
+        if breaks and isinstance(X, list):
+            X = [x.with_breaks() if isinstance(x, _Clauses) else x for x in X]
         documents = read_documents(self, X, reset=fitting)
-        return Tokenizer.of(self).chunks(
+        return replace(Tokenizer.of(self), breaks=breaks, stop_words=()).chunks(
             documents, workers if fitting else Workers(workers.n_jobs)
         )
 
@@ -161,8 +171,9 @@ class PhraseJoiner(Transformer):
     def _learn(self, store: TokenStore) -> None:
         if not store.word_counts.n_documents:
             raise ValueError("X holds no documents; pass at least one.")
-        store.warn_if_unspaced()
-        options = VocabularyOptions(self.min_count, stop_words=check_stop_words(self))
+        store.require_spaced()
+        apart = self._never_joined(store.word_counts.words)
+        options = VocabularyOptions(self.min_count, stop_words=apart)
         workers = check_workers(self.n_jobs, self.verbose)
         words, pairs, scores = _score_pairs(store, options, workers)
         keep = scores >= self.threshold
@@ -176,9 +187,41 @@ class PhraseJoiner(Transformer):
         for i in np.argsort(-scores, kind="stable").tolist():
             self.phrases_.setdefault(self._joined[i], float(scores[i]))
 
+    def _never_joined(self, words: Sequence[str]) -> frozenset[str]:
+        roles, split = rules_of(self._rules).roles, Tokenizer.of(self).stop_runs()
+        return check_stop_words(self).union(
+            [BREAK],
+            (token for runs in split.values() for run in runs for token in run),
+            (
+                x
+                for x in words
+                if not x.isalnum() and all(is_symbol(c, roles) for c in x)
+            ),
+            compress(words, self._overlap(words)),
+        )
+
+    def _overlap(self, words: Sequence[str]) -> Array:
+        """Tell which words are the characters and pairs of an unspaced script."""
+        if self.tokenizer != "cjk":
+            return np.zeros(len(words), bool)
+        return np.array([bool(UNSPACED.match(word)) for word in words], bool)
+
     def _join_all(self, chunks: Iterable[Chunk]) -> Iterator[list[str]]:
         for chunk in chunks:
-            yield from token_lists(self._join(chunk) if self._joined else chunk)
+            yield from self._clauses(self._join(chunk) if self._joined else chunk)
+
+    def _clauses(self, chunk: Chunk) -> Iterator[list[str]]:
+        """Spell out each document without its breaks, and note where they were."""
+        words = chunk.words()
+        is_break = np.array([word == BREAK for word in words] + [False])[chunk.ids]
+        overlaps = np.append(self._overlap(words), False)[chunk.ids]
+        is_apart = (np.roll(is_break | overlaps, 1) | overlaps)[~is_break]
+        ids = chunk.ids[~is_break]
+        parts = np.split(is_apart, np.flatnonzero(ids == END) + 1)
+        for tokens, part in zip(token_lists(Chunk(ids, words)), parts, strict=False):
+            clauses = _Clauses(tokens)
+            clauses.is_apart = part.tobytes()
+            yield clauses
 
     def _join(self, chunk: Chunk) -> Chunk:
         other, words = len(self._numbers), chunk.words()
@@ -194,6 +237,22 @@ class PhraseJoiner(Transformer):
         return Chunk(np.delete(ids, starts + 1), words + joined)
 
 
+class _Clauses(list[str]):
+    """A document's tokens, which tell a second joiner where no phrase may form."""
+
+    __slots__ = ("is_apart",)
+    is_apart: bytes  # from the token before, for each token and the END
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+    def with_breaks(self) -> list[str]:
+        if len(self.is_apart) != len(self) + 1:  # it was edited since
+            return self
+        pairs = zip(self, self.is_apart, strict=False)
+        return [x for token, apart in pairs for x in [BREAK] * apart + [token]]
+
+
 def _score_pairs(
     store: TokenStore, options: VocabularyOptions, workers: Workers
 ) -> tuple[list[str], Array, Array]:
@@ -202,7 +261,9 @@ def _score_pairs(
     first, second, together = adjacent_pairs(store, terms, options.min_count, workers)
     # With P = count / n, PMI + log P(ab) = log(count(ab)^2 / (count(a) count(b))).
     overlap = np.log(together**2 / terms.counts[first] / terms.counts[second])
-    scores = 1 + overlap / np.log(store.word_counts.counts.sum() / together)
+    words, counts = store.word_counts[:2]
+    n_tokens = counts.sum() - (counts[words.index(BREAK)] if BREAK in words else 0)
+    scores = 1 + overlap / np.log(n_tokens / together)
     return list(terms.words), np.column_stack([first, second]), scores
 
 

@@ -82,9 +82,9 @@ def test_a_vocabulary_that_is_still_empty_can_be_shown_and_cured():
     assert list(vectorizer.vocabulary_) == ["cat", "the"]
 
 
-def test_unspaced_text_warns_after_an_empty_batch():
+def test_unspaced_text_is_refused_after_an_empty_batch():
     vectorizer = CooccurrenceVectorizer().partial_fit([])
-    with pytest.warns(UserWarning, match="without spaces"):
+    with pytest.raises(ValueError, match="without spaces"):
         vectorizer.partial_fit(["今天天气很好我们去公园"])
 
 

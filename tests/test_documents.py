@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,7 +10,7 @@ from checks import peak_of
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
+from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder, PMIVectorizer
 
 TEXTS = ["the cat the dog", "a dog", "the end"]
 TERMS = ["the", "dog", "a", "cat", "end"]
@@ -42,6 +43,9 @@ def count(X, **params):
         lambda x: pd.DataFrame({"header": x}),
         pd.Index,
         pl.Series,
+        pa.array,
+        lambda x: pa.record_batch({"header": x}),
+        lambda x: nw.from_native(pl.DataFrame({"header": x})),
         lambda x: pl.Series(x, dtype=pl.Categorical),
         lambda x: pl.DataFrame({"header": x}),
         lambda x: [text.split() for text in x],
@@ -141,7 +145,7 @@ def test_rows_of_a_text_column_that_hold_no_string_are_still_text():
 
 def test_tables_that_are_hardly_ids_name_the_right_way():
     with pytest.warns(UserWarning, match=r"only 0 and 1.*context='row'"):
-        count(np.eye(3))
+        count(np.tri(3))
     with pytest.raises(ValueError, match=r"contains NaN.*as lists"):
         count(pd.DataFrame([[1, 2], [3, None]]))
 
@@ -153,6 +157,7 @@ BIG = [2**60 + 1, 2**60 + 2, None]
     "X",
     [
         pl.Series([BIG]),
+        nw.from_native(pl.Series([BIG]), series_only=True),
         pl.DataFrame({"a": [BIG]}),
         pa.array([BIG]),
         pa.chunked_array([[BIG]]),
@@ -202,7 +207,6 @@ def test_each_wrong_type_gets_its_own_advice(X, message):
 @pytest.mark.parametrize(
     ("X", "message"),
     [
-        ([["the otter eats fish"], ["a tram runs late"]], "sentences"),
         (np.array([[1.5, 2], [3, 4]]), "not whole"),
         (
             pd.DataFrame({"user": [1, 2], "item": [5, 6]}),
@@ -224,3 +228,90 @@ def test_a_document_past_the_limit_is_refused(monkeypatch):
     for X in (["a", "ab cde"], [["abc", "def"]], np.array(["ab cde"])):
         with pytest.raises(ValueError, match="Split it"):
             count(X)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        [["the otter eats fish"], ["a tram runs late"]],
+        [["The otter eats fish.", "A tram runs late!"]] * 3,
+        [[f"otter {i} eats its fish", f"tram {i} runs late again"] for i in range(30)],
+    ],
+)
+def test_lists_of_sentences_are_refused_and_baskets_are_not(X):
+    with pytest.raises(ValueError, match="these are sentences"):
+        count(X)
+    basket = ["red retro spot lunch bag", "set of three cake tins"]
+    assert count([basket] * 40)[0] == basket
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        np.eye(3),
+        np.eye(3).tolist(),
+        np.eye(4, dtype=bool).tolist(),
+        np.tri(3, dtype=bool),
+        np.tri(12),
+        pd.get_dummies(list("abcd"), drop_first=True),
+        pl.Series("x", list("abc")).to_dummies(),
+    ],
+)
+def test_an_indicator_matrix_is_refused(X):
+    with pytest.raises(ValueError, match="one-hot"):
+        PMIVectorizer().fit(X)
+
+
+@pytest.mark.parametrize("kind", [CooccurrenceVectorizer, PMIVectorizer])
+def test_after_a_fit_on_strings_a_row_of_text_is_text(kind):
+    model = kind().fit(TEXTS)
+    rows = model.transform([["THE CAT!"], ["Dog"], ["The cat", "A dog"], ["a", "dog"]])
+    expected = model.transform(["the cat!", "dog", "the cat a dog", "a dog"])
+    assert abs(rows - expected).max() < 1e-6
+    assert abs(rows).sum(axis=1).all()
+
+
+def test_after_a_fit_on_lists_a_lone_item_stays_whole():
+    vectorizer = CooccurrenceVectorizer().fit(TEXTS).fit([["Whole milk", "milk"]])
+    assert vectorizer.transform([["Whole milk"]]).toarray().tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("codes", "container"),
+    [
+        ([123, 456], lambda x: pd.DataFrame({"code": x})),
+        ([123, 456], lambda x: np.array(x)[:, None]),
+        (["123", "456"], lambda x: pd.DataFrame({"code": x})),
+        (["123", "456"], lambda x: pl.DataFrame({"code": x})),
+        (["123", "456"], lambda x: np.array(x)[:, None]),
+        (["123", "456"], pd.Series),
+        (["123", "456"], np.array),
+    ],
+)
+def test_codes_may_come_back_as_floats_with_gaps(codes, container):
+    vectorizer = CooccurrenceVectorizer().fit(container(codes))
+    rows = vectorizer.transform(container([123.0, np.nan]))
+    assert rows.toarray().tolist() == [[1, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [pd.DataFrame, pl.DataFrame, pa.table, lambda x: nw.from_native(pd.DataFrame(x))],
+)
+def test_a_table_of_one_column_leaves_its_name(frame):
+    vectorizer = CooccurrenceVectorizer().fit(frame({"title": TEXTS}))
+    assert vectorizer.feature_names_in_.tolist() == ["title"]
+    assert vectorizer.n_features_in_ == 1
+    for X in (frame({"title": TEXTS}), TEXTS, pd.Series(TEXTS, name="other")):
+        assert vectorizer.transform(X).toarray().tolist() == COUNTS
+    with pytest.raises(ValueError, match="feature names should match"):
+        vectorizer.transform(frame({"other": TEXTS}))
+    assert not hasattr(vectorizer.fit(TEXTS), "feature_names_in_")
+
+
+def test_a_narwhals_series_keeps_its_name_and_index():
+    column = pd.Series(TEXTS, [10, 4, 7], name="title")
+    model = PMIVectorizer(2).set_output(transform="pandas")
+    found = model.fit_transform(nw.from_native(column, series_only=True))
+    pd.testing.assert_frame_equal(found, model.fit_transform(column))
+    assert found.index.tolist() == [10, 4, 7]

@@ -1,4 +1,6 @@
 import math
+import pickle
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -46,3 +48,48 @@ def test_no_phrase_crosses_documents_or_holds_a_stop_word():
 @pytest.mark.parametrize("texts", [[""], ["too rare"]])
 def test_text_with_no_frequent_word_passes_through(texts):
     assert PhraseJoiner().fit_transform(texts) == [texts[0].split()]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"token_pattern": r"\w+"},
+        {"tokenizer": re.compile(r"\w+").findall},
+        {"tokenizer": re.compile(r"\w+|\S").findall},
+        {"tokenizer": str.split},
+    ],
+)
+@pytest.mark.parametrize("gap", [". ", ", ", " - ", " (", "— ", "。 ", " 😀 "])
+def test_no_phrase_crosses_punctuation(gap, options):
+    apart = [f"w{i} new{gap}York v{i}" for i in range(10)]
+    assert PhraseJoiner(**options).fit(apart).phrases_ == {}
+    joiner = PhraseJoiner(**options).fit([f"w{i} New York v{i}" for i in range(10)])
+    assert "new_york" not in joiner.transform(apart)[0]
+    assert joiner.transform(["in New York"]) == [["in", "new_york"]]
+
+
+def test_punctuation_is_no_token_and_a_hyphen_is_no_break():
+    joiner = PhraseJoiner(min_count=2).fit(["Hip-hop, yes!", "(hip hop)... Nike™"])
+    assert joiner.phrases_ == {"hip_hop": 1}
+    assert joiner.transform(["Hip-hop: $5!", "?"]) == [["hip_hop", "5"], []]
+
+
+def test_a_second_joiner_knows_where_the_punctuation_was():
+    texts = [f"w{i} New York. City v{i}" for i in range(10)]
+    joiners = make_pipeline(PhraseJoiner(), PhraseJoiner())
+    output = joiners.fit_transform(texts)
+    assert output[0] == ["w0", "new_york", "city", "v0"]
+    assert joiners[1].phrases_ == {}
+    assert type(pickle.loads(pickle.dumps(output[0]))) is list
+
+
+def test_overlapping_characters_and_pairs_are_not_joined():
+    joiners = make_pipeline(PhraseJoiner(tokenizer="cjk"), PhraseJoiner())
+    output = joiners.fit_transform(["北京大 New York"] * 9)
+    assert output[0] == ["北", "北京", "京", "京大", "大", "new_york"]
+
+
+def test_a_stop_word_of_several_tokens_stays_and_is_not_joined():
+    output = PhraseJoiner(stop_words=["e-mail"]).fit_transform(["e-mail me"] * 9)
+    assert output[0] == ["e", "mail", "me"]

@@ -6,11 +6,12 @@ import pytest
 import reference_text as reference
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from sklearn_pmi import CooccurrenceVectorizer, PMIVectorizer
 from sklearn_pmi._runtime.threads import Workers
 from sklearn_pmi._text.rules import rules_of
-from sklearn_pmi._text.tokenize import Tokenizer, token_lists
+from sklearn_pmi._text.tokenize import Tokenizer, merge_settings, token_lists
 
 TRICKY = "aZ9_ '’\u200c\u200d\xad\u2060\u0301\u093f\0\ud800\udfffİßΣé\xa0𝐀-"
 TRICKY += 'lLd·‘"אב中文ก\u0e31\u0e33\u0640\u200f\ufe0fﬁﷺｶﾞ+😀\x7f'
@@ -267,14 +268,75 @@ def test_options_apply_to_texts_and_not_to_token_lists(options, tokens):
         "ฉันชอบกินข้าวผัดกับเพื่อนที่ร้าน",
     ],
 )
-def test_a_script_without_spaces_warns_once_unless_it_is_a_quotation(text, texts):
-    with pytest.warns(UserWarning, match="tokenizer") as caught:
-        CooccurrenceVectorizer().fit_transform([text] * 20)
-    assert len(caught) == 1
+def test_a_script_without_spaces_is_refused_unless_it_is_quoted(text, texts):
+    mixed = [" ".join(texts[:20])] * 40 + [text] * 2
+    for corpus in ([text] * 20, mixed):
+        for stop_words in (None, ["e-mail"]):
+            with pytest.raises(ValueError, match='tokenizer="cjk"'):
+                CooccurrenceVectorizer(stop_words=stop_words).fit(corpus)
     CooccurrenceVectorizer().fit([*texts, text])
+    CooccurrenceVectorizer().fit([f"{mixed[0]} ({text})"] * 20)
     CooccurrenceVectorizer(tokenizer=list).fit([text] * 20)
+
+
+def test_segmented_text_may_hold_long_words():
+    texts = [
+        "私 は コンピューター を 使う",
+        "インターネット",
+        "中华人民共和国 是 一个 国家",
+    ]
+    assert "中华人民共和国" in CooccurrenceVectorizer().fit(texts).vocabulary_
 
 
 def test_stop_words_are_elided_as_the_text_is():
     vectorizer = CooccurrenceVectorizer(stop_words=["c'est", "l'", "d's"])
     assert list(vectorizer.fit(["C'est l'usine d"]).vocabulary_) == ["d", "usine"]
+
+
+@pytest.mark.parametrize("kind", [CooccurrenceVectorizer, PMIVectorizer])
+@pytest.mark.parametrize(
+    ("stop_word", "text", "rest", "options"),
+    [
+        ("the ", "the cat", "cat", {}),
+        ("\ufeffThe\r\n", "the cat", "cat", {}),
+        ("don`t", "don't go", "go", {}),
+        ("我们", "说我们去北京 我", "说 去北京 我", {"tokenizer": "cjk"}),
+        ("New York", "a new york or a new car", "a or a new car", {}),
+        ("e-mail", "e-mail or mail", "or mail", {}),
+        ("!", "go! go!!!", "go go", {}),
+        ("b52", "b52 b", "b", {"token_pattern": r"[a-z]+|\d+"}),
+        (
+            "cats",
+            "cats dog",
+            "dog",
+            {"tokenizer": lambda x: x.replace("s", "").split()},
+        ),
+    ],
+)
+def test_a_stop_word_counts_for_nothing(kind, stop_word, text, rest, options):
+    corpus = [text, rest, "some other word"]
+    model = kind(stop_words=[stop_word], **options).fit(corpus)
+    plain = kind(**options).fit([rest, rest, corpus[2]])
+    rows = sparse.csr_array(model.transform([text, rest, stop_word])).toarray()
+    assert rows[0] == pytest.approx(rows[1], abs=1e-6)
+    assert not rows[2].any()
+    if kind is CooccurrenceVectorizer:
+        assert model.vocabulary_ == plain.vocabulary_
+
+
+def test_counts_of_other_settings_do_not_add_up_and_those_of_other_rules_do():
+    settings = Tokenizer().settings()
+    assert merge_settings({"rules": 1}, settings) == settings
+    assert merge_settings(Tokenizer(rules=2).settings(), settings) == settings
+    counts = CooccurrenceVectorizer().fit(["The cat"]).counts_
+    for name, value in [("lowercase", False), ("token_pattern", r"\w+")]:
+        other = CooccurrenceVectorizer(**{name: value}).fit(["The cat"]).counts_
+        with pytest.raises(ValueError, match=f"{name}=.*same settings"):
+            counts + other
+
+
+def test_a_vocabulary_must_be_spelt_as_the_tokens_are():
+    with pytest.raises(ValueError, match=r"'Cat' in `vocabulary`.*such as 'cat'"):
+        CooccurrenceVectorizer(vocabulary=["Cat", "dog"]).fit(["Cat and dog"])
+    CooccurrenceVectorizer(vocabulary=["Cat", "cat"]).fit(["Cat and dog"])
+    CooccurrenceVectorizer(vocabulary=["Cat", "dog"], lowercase=False).fit(["cat dog"])

@@ -13,7 +13,8 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text import numbering_kernel as kernel
 from .._text import tokenize_kernel
-from .._text.tokenize import END, Chunk, Forms, warn_if_unspaced
+from .._text.tokenize import END, Chunk, Forms, Scanned, warn_if_unspaced
+from .._text.unspaced import require_spaced
 from .._text.vocabulary import WordCounts
 from . import sum_kernel
 from .document_counts import count_documents
@@ -45,6 +46,7 @@ class TokenStore:
         self._totals = np.zeros((0, 3), np.int64)  # as `count_words` keeps them
         self._hashes = np.zeros(0, np.uint64)
         self._n_documents = 0
+        self.native = False  # whether the built-in tokeniser split some of it
         self.longest = 0  # the tokens of the longest document
         # Rows of key, length and position, for the documents that may be sampled.
         self._candidates = [np.zeros((0, 3), np.int64)]
@@ -60,7 +62,7 @@ class TokenStore:
         self.word_counts = WordCounts(
             list(self._numbers), counts, document_counts, self._n_documents
         )
-        self.native = bool(self._forms.count)  # the built-in tokeniser split some of it
+        self.native |= bool(self._forms.count)
         del self._numbers, self._forms, self._hashes
 
     def __enter__(self) -> "TokenStore":
@@ -72,6 +74,12 @@ class TokenStore:
     def warn_if_unspaced(self) -> None:
         if self.native:
             warn_if_unspaced(self.word_counts.words, self.word_counts.counts)
+
+    def require_spaced(self) -> None:
+        if self.native:
+            words, counts = self.word_counts[:2]
+            numbers = np.arange(len(words), dtype=np.int32)
+            require_spaced(words, counts, self.blocks(numbers, Workers(1)))
 
     def blocks(self, numbers: Array, workers: Workers) -> Iterator[Array]:
         """Yield token arrays for the kernels, with word i written as numbers[i]."""
@@ -119,6 +127,7 @@ class TokenStore:
             raise ValueError(
                 f"A document has more than {_LONGEST:,} tokens. Split it into several."
             )
+        self.native |= isinstance(chunk.spellings, Scanned)
         ids = np.empty_like(chunk.ids)
         kernel.renumber(chunk.ids, self._number(chunk.spellings), ids)
         documents = kernel.count_words(
@@ -151,7 +160,7 @@ class TokenStore:
                 self._form_numbers = np.pad(self._form_numbers, (0, self._forms.count))
             self._form_numbers[known : self._forms.count] = self._number(unseen)
             return np.asarray(self._form_numbers[ids])
-        numbers, new = kernel.number(words, self._numbers)
+        numbers, new = kernel.number(list(words), self._numbers)
         size = len(self._numbers)
         if size > len(self._totals):
             self._totals = np.pad(self._totals, [(0, size), (0, 0)])

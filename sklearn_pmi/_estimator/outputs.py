@@ -6,6 +6,7 @@ from scipy import sparse
 
 from .._embedding.pooling import PoolingModel
 from .._io.upgrade import upgrade_output
+from .._text.containers import row_labels_of as row_labels_of
 
 
 class TermCounts(sparse.csr_array):  # type: ignore[misc]
@@ -58,8 +59,3 @@ class TokenLists(list[list[str]]):
     """The output of PhraseJoiner."""
 
     row_labels: Any = None
-
-
-def row_labels_of(X: Any) -> Any:
-    """Give the pandas index that X has or carries, or None."""
-    return X.index if hasattr(X, "iloc") else getattr(X, "row_labels", None)

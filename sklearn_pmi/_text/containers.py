@@ -2,63 +2,115 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain, islice
-from typing import Any
+from typing import Any, cast
 
+import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals import dependencies
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from .._runtime.types import Array
-from .documents import Document, as_document, as_tokens, is_missing, is_sequence
-from .rules import UNSPACED
+from .documents import (
+    Document,
+    as_document,
+    check_size,
+    is_missing,
+    is_sequence,
+)
+from .mistaken_lists import refuse_indicators, refuse_mistaken_lists
 
-_TABLE_LIBRARIES = ("pandas", "polars", "pyarrow")
+_FIRST = 100  # documents, which show what a stream holds
 
 
-def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterator[Document]:
-    """Check the container now, and yield its documents as they are read.
+def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterable[Document]:
+    """Check the container now, and give its documents, which may be read lazily.
 
-    A table of item ids is validated as scikit-learn's other input is, which records
-    its width on the estimator if `reset`, and checks that width otherwise.
+    If `reset`, this records on the estimator a table's width and column names, and
+    as `_input_kind` whether the documents are "texts". Otherwise it heeds those.
     """
-    _refuse_non_corpus(X)
-    columns = _columns_of(X)
-    if len(columns) == 1 and not _is_numeric(columns[0]):
-        # Not through NumPy, which pads texts, rounds ids and fills nulls.
-        X = _values(columns[0])
-    elif hasattr(X, "__array__"):
-        cells = np.asarray(X)
-        if cells.ndim == 2 and not _holds_documents(cells):
-            _check_ids(estimator, X, reset=reset)
-            if columns:  # whose types may differ, with no exact one in common
-                return map(as_tokens, zip(*map(_values, columns), strict=True))
-            return (as_tokens(row.tolist()) for row in cells)
-        X = _column(cells)
+    if type(X) is list and set(map(type, X)) == {str}:
+        check_size(max(map(len, X)))
+        if reset:
+            forget_columns(estimator)
+            estimator._input_kind = "texts"
+        return X
+    if reset:
+        forget_columns(estimator)
+    documents = map(as_document, _cells(estimator, _unwrapped(X), reset=reset))
     if not reset:
-        return map(as_document, X)
-    forget_columns(estimator)
-    documents = map(as_document, X)
-    first = list(islice(documents, 100))
-    _warn_if_sentences(first)
+        if not _was_fitted_on_texts(estimator):
+            return documents
+        pattern, tokenizer = estimator.token_pattern, estimator.tokenizer
+        spaces_split = not (pattern or callable(tokenizer))
+        return (_as_text_if_meant(document, spaces_split) for document in documents)
+    first = list(islice(documents, _FIRST))
+    if lists := [document for document in first if isinstance(document, list)]:
+        refuse_mistaken_lists(lists)
+    elif any(first):
+        estimator._input_kind = "texts"
     return chain(first, documents)
 
 
 def column_name(X: Any) -> str | None:
     """Give the name of a named column, or of a table's only column."""
-    columns = _columns_of(X)
-    if len(columns) != 1:
-        return None
-    is_arrow_table = hasattr(type(X), "column_names")
-    name = X.column_names[0] if is_arrow_table else getattr(columns[0], "name", None)
+    columns = _columns_of(_unwrapped(X))
+    name = columns[0].name if len(columns) == 1 else None
     return str(name) if isinstance(name, str) and name else None
 
 
+def row_labels_of(X: Any) -> Any:
+    """Give the pandas index that X has or carries, or None."""
+    X = _unwrapped(X)
+    return X.index if hasattr(X, "iloc") else getattr(X, "row_labels", None)
+
+
 def forget_columns(estimator: Any) -> None:
-    """Remove what an earlier fit on a table recorded of its columns."""
-    for name in ("n_features_in_", "feature_names_in_"):
+    """Remove what an earlier fit recorded of its input."""
+    for name in ("n_features_in_", "feature_names_in_", "_input_kind"):
         vars(estimator).pop(name, None)
+
+
+def _unwrapped(X: Any) -> Any:
+    return X.to_native() if hasattr(type(X), "to_native") else X
+
+
+def _was_fitted_on_texts(estimator: Any) -> bool:
+    return getattr(estimator, "_input_kind", None) == "texts"
+
+
+def _as_text_if_meant(document: Document, spaces_split: bool) -> Document:
+    """Take for text a row of one cell, or a list of what cannot be single tokens."""
+    if isinstance(document, list) and (
+        len(document) == 1 or (spaces_split and " " in "".join(document))
+    ):
+        return " ".join(document)
+    return document
+
+
+def _cells(estimator: Any, X: Any, *, reset: bool) -> Iterable[Any]:
+    _refuse_non_corpus(X)
+    if not hasattr(X, "__array__"):
+        return cast(Iterable[Any], X)
+    # Codes that were strings at fit come as numbers in a batch that has only digits.
+    as_texts = _was_fitted_on_texts(estimator)
+    columns = _columns_of(X)
+    if len(columns) == 1 and (as_texts or not _is_numeric(columns[0])):
+        if len(getattr(X, "shape", ())) == 2:
+            _check_column(estimator, columns[0].name, reset=reset)
+        # Not through NumPy, which pads texts, rounds ids and fills nulls.
+        return columns[0].to_list()
+    cells = np.asarray(X)
+    if as_texts and cells.ndim and cells.shape[1:] in [(), (1,)]:
+        return cells.reshape(-1)
+    if cells.ndim != 2 or _holds_documents(cells):
+        return _column(cells)
+    _check_ids(estimator, X, reset=reset)
+    if columns:  # whose types may differ, with no exact one in common
+        return zip(*(column.to_list() for column in columns), strict=True)
+    return (row.tolist() for row in cells)
 
 
 def _refuse_non_corpus(X: Any) -> None:
@@ -85,6 +137,20 @@ def _refuse_non_corpus(X: Any) -> None:
         raise TypeError(f"X is a {type(X).__name__}; pass a list of documents{cure}.")
 
 
+def _check_column(estimator: Any, name: Any, *, reset: bool) -> None:
+    """Record or check the name of a table's one column. Plain texts need no name."""
+    if not isinstance(name, str):
+        return
+    if reset:
+        estimator.n_features_in_ = 1
+        estimator.feature_names_in_ = np.array([name], dtype=object)
+    elif (names := list(getattr(estimator, "feature_names_in_", [name]))) != [name]:
+        raise ValueError(
+            "The feature names should match those that were passed during fit: X has "
+            f"the column {name!r}, and not {names}. Rename it, or pass X[{name!r}]."
+        )
+
+
 def _check_ids(estimator: Any, X: Any, *, reset: bool) -> None:
     # Only for the checks: as floats, large ids would merge.
     dates = (
@@ -94,85 +160,53 @@ def _check_ids(estimator: Any, X: Any, *, reset: bool) -> None:
     )
     X = X.astype(dict.fromkeys(dates, "int64")) if dates else X
     ids = validate_data(estimator, X, reset=reset, ensure_all_finite="allow-nan")
-    if np.isnan(ids).any():
+    if ids.shape[1] > 1 and np.isnan(ids).any():
         raise ValueError(
             "X is a table of item ids, and contains NaN. Pass rows of unequal length "
             "as lists, or fill the gaps with an id that is in stop_words."
         )
     if not reset:
         return
+    names = list(getattr(estimator, "feature_names_in_", []))
+    refuse_indicators(ids, named=bool(names))
+    # scikit-learn's checks fit every transformer on tables of these kinds.
     if ids.shape[1] > 2 and np.isin(ids, (0, 1)).all():
         problem = (
             "X holds only 0 and 1, which are taken as two item ids. If its columns are "
             "the items, give it straight to PMISVDEmbedder(context='row')."
         )
-    elif (ids % 1).any():
+    elif (ids % 1 > 0).any():
         problem = (
             "X holds numbers that are not whole, and each is taken as an item id. "
             "Measurements are not text: leave them out, or use a ColumnTransformer."
         )
-    elif names := list(getattr(estimator, "feature_names_in_", [])):
+    elif len(names) > 1:
         problem = (
             f"X has the numeric columns {names[:5]}, and every number in a row is "
             "taken as an item id. If a row is one event, gather each user's items "
-            f"first: X.groupby({names[0]!r})[{names[:2][-1]!r}].agg(list). If a column "
-            "holds codes, convert it with astype(str)."
+            f"first: X.groupby({names[0]!r})[{names[1]!r}].agg(list)."
         )
     else:
         return
     warnings.warn(problem, stacklevel=2)
 
 
-def _warn_if_sentences(documents: list[Document]) -> None:
-    tokens = [
-        t for tokens in documents if isinstance(tokens, list) for t in tokens[:99]
-    ]
-    long = [
-        token
-        for token in tokens
-        if len(token) >= 15 and (token.count(" ") >= 2 or UNSPACED.match(token))
-    ]
-    if long and 2 * len(long) >= len(tokens):
-        warnings.warn(
-            "A list is taken as the tokens of a document, but these are sentences, "
-            f"such as {long[0][:60]!r}, and each becomes one term. Pass each document "
-            "as a string, as ' '.join(sentences) gives.",
-            stacklevel=2,
-        )
+def _columns_of(X: Any) -> list[nw.Series[Any]]:
+    """List the columns of a data frame or a series; none of another container."""
+    arrow = dependencies.get_pyarrow()
+    if arrow and isinstance(X, arrow.Array | arrow.RecordBatch):
+        X = arrow.chunked_array([X]) if isinstance(X, arrow.Array) else arrow.table(X)
+    elif dependencies.is_pandas_index(X):
+        X = X.to_series()
+    X = nw.from_native(X, pass_through=True, eager_only=True, allow_series=True)
+    if isinstance(X, nw.DataFrame):
+        return [X.get_column(name) for name in X.columns]
+    return [X] if isinstance(X, nw.Series) else []
 
 
-def _library_of(X: Any) -> str:
-    """Name the library of a container, or of the class that it derives from."""
-    names = [kind.__module__.partition(".")[0] for kind in type(X).__mro__]
-    return next((name for name in names if name in _TABLE_LIBRARIES), "")
-
-
-def _columns_of(X: Any) -> list[Any]:
-    """List the columns of a pandas, polars or Arrow container; none of another."""
-    library = _library_of(X)
-    if not (library and hasattr(X, "__array__")):
-        return []
-    if not hasattr(type(X), "columns"):
-        return [X] if hasattr(X, "to_list") or hasattr(X, "to_pylist") else []
-    if library == "pandas":
-        return [column for _, column in X.items()]
-    return list(X.get_columns() if library == "polars" else X.columns)
-
-
-def _is_numeric(column: Any) -> bool:
-    if hasattr(column, "to_pylist"):
-        return np.asarray(column[:0]).dtype.kind in "biufcmM" and not hasattr(
-            column.type, "value_type"
-        )
-    if hasattr(column.dtype, "kind"):
-        return column.dtype.kind in "biufcmM"
-    return bool(column.dtype.is_numeric() or column.dtype.is_temporal())
-
-
-def _values(column: Any) -> list[Any]:
-    return list(
-        column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
-    )
+def _is_numeric(column: nw.Series[Any]) -> bool:
+    kind = column.dtype
+    return kind.is_numeric() or kind.is_temporal() or kind == nw.Boolean
 
 
 def _column(cells: Array) -> Array:

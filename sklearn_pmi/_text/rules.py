@@ -11,6 +11,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -66,6 +67,7 @@ class Rules:
     negations: tuple[str, ...] = ()  # and the words that go with those
     spells_outside_words: bool = False  # the words of vectors from elsewhere
     spells_matches: bool = False  # those of a token_pattern
+    checks_vocabulary: bool = False  # that a given one is spelt as tokens are
     phrases_end_at_symbols: bool = False
 
 
@@ -165,6 +167,7 @@ def _version_3() -> Rules:
         unaccented=str.maketrans(unaccented),
         split_stop_words="in a row",
         spells_matches=True,
+        checks_vocabulary=True,
         phrases_end_at_symbols=True,
     )
 
@@ -176,7 +179,7 @@ def _roles(table: str, classes: dict[str, Role], special: dict[Role, str]) -> Ar
     roles = read_classes(table, classes)
     for codes in read_ranges(_UNSPACED):
         part = roles[codes.start : codes.stop]
-        part[part == Role.LETTER] = Role.UNSPACED
+        part[part == Role.LETTER.value] = Role.UNSPACED
     for role, members in special.items():
         for codes in read_ranges(members):
             roles[codes.start : codes.stop] = role
@@ -187,7 +190,7 @@ def _roles(table: str, classes: dict[str, Role], special: dict[Role, str]) -> Ar
 def _code_point_map(roles: Array) -> CodePointMap:
     alike = dict.fromkeys("\u02bb\u02bc\u2018\u2019\u201b", "'")
     alike |= {"\u2010": "-", "\u2044": "/", "\u2215": "/"}
-    alike |= dict.fromkeys(map(chr, np.flatnonzero(roles == Role.INVISIBLE)), "")
+    alike |= dict.fromkeys(map(chr, np.flatnonzero(roles == Role.INVISIBLE.value)), "")
     respell = str.maketrans(alike)
     compatible = read_map(tables.COMPATIBLE_18)
     cased = {x: plain.translate(respell) for x, plain in compatible.items()} | alike
@@ -197,5 +200,6 @@ def _code_point_map(roles: Array) -> CodePointMap:
         for figure, sign in read_map(tables.FIGURES_18).items()
         for digit in "0123456789０１２３４５６７８９"
     }
-    symbols = frozenset(x for x in cased if roles[ord(x)] > Role.APOSTROPHE)
+    is_symbol = roles[list(map(ord, cased))] > Role.APOSTROPHE
+    symbols = frozenset(compress(cased, is_symbol))
     return CodePointMap(cased, read_map(tables.LOWER_18), pairs, symbols)

@@ -3,7 +3,7 @@
 import functools
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from .._runtime.types import Array
 from . import numbering_kernel, tokenize_kernel
 from .documents import Document, as_tokens, is_sequence
 from .rules import RULES, UNSPACED, rules_of
+from .token_runs import Runs, is_symbol, with_breaks, without_runs
 
 END = -1
 # In characters. Larger chunks have fewer distinct words between them for Python to
@@ -38,6 +39,10 @@ class Forms(NamedTuple):
         return self.table.words(start, self.fold)
 
 
+class Scanned(list[str]):
+    """Words of which the built-in tokeniser found some."""
+
+
 class Chunk(NamedTuple):
     """Some documents as positions in `words`, with END after each document."""
 
@@ -47,7 +52,7 @@ class Chunk(NamedTuple):
     def words(self) -> list[str]:
         """List the words. One that was written in several ways may be repeated."""
         spellings = self.spellings
-        return spellings.spell() if isinstance(spellings, Forms) else spellings
+        return spellings.spell() if isinstance(spellings, Forms) else list(spellings)
 
     def tokens(self, numbers: Array) -> Array:
         """Give the ids as kernels take them: after an END, word i as numbers[i]."""
@@ -77,7 +82,8 @@ class Tokenizer:
     tokenizer: Callable[[str], Iterable[str]] | str | None = None
     rules: int = RULES
     symbols: bool = False  # whether punctuation and emoji are tokens too
-    hyphens: bool = True  # whether those include the - of e-mail and the ' of l'eau
+    breaks: bool = False  # whether a BREAK stands for them instead
+    stop_words: tuple[str, ...] = ()  # those that may not be one token as they stand
 
     @classmethod
     def of(cls, estimator: Any) -> "Tokenizer":
@@ -93,6 +99,7 @@ class Tokenizer:
             estimator.token_pattern,
             estimator.tokenizer,
             estimator._rules,
+            stop_words=_doubtful_stop_words(estimator),
         )
 
     def settings(self) -> dict[str, Any]:
@@ -106,6 +113,7 @@ class Tokenizer:
         return {
             "rules": self.rules,
             "lowercase": bool(self.lowercase),
+            "symbols": self.symbols,
             "token_pattern": pattern,
             "tokenizer": None if callable(self.tokenizer) else self.tokenizer,
             "functions": [
@@ -124,11 +132,13 @@ class Tokenizer:
         self, documents: Iterable[Document], workers: Workers
     ) -> Iterator[Chunk]:
         """Tokenise documents. A user's functions run on the calling thread alone."""
+        runs = self.stop_runs() if self.stop_words else {}
+        encode = functools.partial(self._encode, runs=runs) if runs else self._encode
         if self.preprocessor or not self.is_native:
-            documents = map(self._prepare, documents)
+            documents = (self._prepare(document, runs) for document in documents)
         elif type(documents) is list and len(documents) == 1:  # as a server sends it
-            return iter([self._encode(documents)])
-        return workers.map(self._encode, batches(documents, _CHUNK_SIZE), "Tokenising")
+            return iter([encode(documents)])
+        return workers.map(encode, batches(documents, _CHUNK_SIZE), "Tokenising")
 
     def fold(self, word: str) -> str:
         """Spell a word as the built-in tokeniser would."""
@@ -150,7 +160,12 @@ class Tokenizer:
         others = {self.fold(word): rows[word] for word in reversed(odd)}
         return rows if others.keys() <= rows.keys() else {**others, **rows}
 
-    def _prepare(self, document: Document) -> Document:
+    def stop_runs(self) -> Runs:
+        """Give the stop words that no one term stands for, by their first token."""
+        hashable = all(isinstance(x, Hashable) for x in vars(self).values())
+        return _stop_runs(self) if hashable else _stop_runs.__wrapped__(self)
+
+    def _prepare(self, document: Document, runs: Runs | None = None) -> Document:
         if not (document and isinstance(document, str)):
             return document
         if self.preprocessor:
@@ -162,23 +177,22 @@ class Tokenizer:
                 )
         if self.is_native:
             return str(document)
+        tokens = self._split_as_asked(document)
+        return without_runs(tokens, runs) if runs else tokens
+
+    def _split_as_asked(self, document: str) -> list[str]:
         rules = rules_of(self.rules)
         text = rules.spelling.text(document, self.lowercase)
         if callable(self.tokenizer):
-            tokens = self.tokenizer(text)
-            if not is_sequence(tokens):
-                raise TypeError(
-                    f"tokenizer must return a list of tokens, not "
-                    f"{type(tokens).__name__}. A function from text to text is a "
-                    "preprocessor. Of a tokeniser from transformers, pass the method "
-                    "tokenize."
-                )
-            return as_tokens(tokens)
-        pattern: str | re.Pattern[str] = self.token_pattern or ""
-        if rules.spells_matches:
-            pattern = _with_plain_apostrophes(pattern)
-        tokens = as_tokens(re.findall(pattern, text))
-        if text.isascii():
+            tokens = _returned_tokens(self.tokenizer(text))
+        else:
+            pattern: str | re.Pattern[str] = self.token_pattern or ""
+            if rules.spells_matches:
+                pattern = _with_plain_apostrophes(pattern)
+            tokens = as_tokens(re.findall(pattern, text))
+        if self.breaks:
+            tokens = with_breaks(tokens, text, rules.roles)
+        if callable(self.tokenizer) or text.isascii():
             return tokens
         if rules.spells_matches:
             tokens = [x if x.isascii() else self.fold(x) for x in tokens]
@@ -191,16 +205,19 @@ class Tokenizer:
             return [token]
         return next(token_lists(self._scan([token])))
 
-    def _encode(self, batch: list[Document]) -> Chunk:
-        if set(map(type, batch)) == {str}:
+    def _encode(self, batch: list[Document], runs: Runs | None = None) -> Chunk:
+        if not runs and set(map(type, batch)) == {str}:
             return self._scan(batch)
         texts = [document for document in batch if isinstance(document, str)]
         split = token_lists(self._scan(texts))
-        return _number([next(split) if isinstance(d, str) else d for d in batch])
+        if runs:
+            split = (without_runs(tokens, runs) for tokens in split)
+        ids, words = _number([next(split) if isinstance(d, str) else d for d in batch])
+        return Chunk(ids, Scanned(words) if any(texts) else words)
 
     def _scan(self, texts: list[Any]) -> Chunk:
         ids, table = _scanner(self.rules).scan(
-            texts, self.lowercase, self.tokenizer == "cjk", self.symbols, self.hyphens
+            texts, self.lowercase, self.tokenizer == "cjk", self.symbols, self.breaks
         )
         speller = rules_of(self.rules).spelling.speller(self.lowercase)
         return Chunk(ids, Forms(table, speller))
@@ -209,6 +226,41 @@ class Tokenizer:
 @functools.cache
 def _scanner(version: int) -> tokenize_kernel.Scanner:
     return tokenize_kernel.Scanner(rules_of(version))
+
+
+def _returned_tokens(result: Any) -> list[str]:
+    if not is_sequence(result):
+        raise TypeError(
+            f"tokenizer must return a list of tokens, not {type(result).__name__}. A "
+            "function from text to text is a preprocessor. Of a tokeniser from "
+            "transformers, pass the method tokenize."
+        )
+    return as_tokens(result)
+
+
+def _doubtful_stop_words(estimator: Any) -> tuple[str, ...]:
+    words = estimator.stop_words
+    if not (is_sequence(words) and hasattr(words, "__len__")):
+        return ()
+    if rules_of(estimator._rules).split_stop_words != "in a row":
+        return ()
+    if estimator.token_pattern or callable(estimator.tokenizer):
+        return tuple(as_tokens(words))
+    return tuple(x for x in as_tokens(words) if not (x.isascii() and x.isalnum()))
+
+
+@functools.lru_cache(8)
+def _stop_runs(tokenizer: Tokenizer) -> Runs:
+    words, roles = tokenizer.stop_words, rules_of(tokenizer.rules).roles
+    runs: Runs = {}
+    split = token_lists(tokenizer._encode(list(map(tokenizer._prepare, words))))
+    for word, tokens in zip(words, split, strict=True):
+        # A symbol is a term, but so is each run of it.
+        if tokens and (
+            tokens != [tokenizer.fold(word.strip())] or is_symbol(tokens[0][0], roles)
+        ):
+            runs.setdefault(tokens[0], []).append(tokens)
+    return runs
 
 
 @functools.lru_cache(32)
@@ -222,14 +274,14 @@ def _with_plain_apostrophes(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
 
 
 def merge_settings(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
-    """Give the settings of a sum of counts, with a warning if the two disagree."""
-    if differing := [n for n in first if second.get(n, first[n]) != first[n]]:
+    """Give the settings of a sum of counts, which only their rules may differ in."""
+    shared = [name for name in first if name in second and name != "rules"]
+    if differing := [name for name in shared if first[name] != second[name]]:
         cause = ", ".join(f"{n}={first[n]!r} and {second[n]!r}" for n in differing)
-        warnings.warn(
-            f"These counts were tokenised differently ({cause}), so a word may be "
-            "spelt in two ways in their sum. Count both again with the same settings "
-            "and the same release.",
-            stacklevel=3,
+        raise ValueError(
+            f"Counts of text that is tokenised differently ({cause}) do not go "
+            "together, since one word would be two terms. Use the same settings for "
+            "both, or count the text again."
         )
     return second | first | {"rules": max(first["rules"], second["rules"])}
 
@@ -262,10 +314,10 @@ def warn_if_unspaced(words: Sequence[str], counts: Array) -> None:
         )
 
 
-def _number(documents: list[list[str]]) -> Chunk:
+def _number(documents: list[list[str]]) -> tuple[Array, list[str]]:
     ids, words = numbering_kernel.number(list(chain.from_iterable(documents)), {})
     ends = np.cumsum([len(document) for document in documents], dtype=np.int64)
-    return Chunk(np.insert(ids, ends, END), words)
+    return np.insert(ids, ends, END), words
 
 
 def batches(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:

@@ -17,5 +17,5 @@ class Scanner:
         lowercase: bool,
         split_unspaced: bool,
         symbols: bool,
-        hyphens: bool,
+        breaks: bool,
     ) -> tuple[Array, Forms]: ...

@@ -40,6 +40,7 @@ cdef enum:
     SLACK = 128  # zeros after a narrowed text, which is read in blocks
     ZERO_WIDTH_JOINER = 0x200D
     WORD_JOINER = 0x2060
+    BREAK = 0x1F  # as in token_runs.py
 
 
 cdef object INT32 = np.dtype(np.int32)
@@ -52,7 +53,7 @@ cdef struct Options:
     const uint8_t* roles
     const uint32_t* vowels  # and then a zero
     uint64_t[MOST_ELIDED] elided  # each word as the bytes of one number, and then zeros
-    bint sequences, lowercase, split_unspaced, symbols, hyphens
+    bint sequences, lowercase, split_unspaced, symbols, breaks
     bint verbatim  # the spelling in Python sees to case and invisibles, outside ASCII
 
 
@@ -205,11 +206,14 @@ cdef const unit* scan_symbol(
     cdef const uint8_t* roles = options.roles
     cdef const unit* stop = at + 1
     cdef const unit* run = stop
-    if not options.hyphens and at > text and roles[(at - 1)[0]] <= MARK:
-        if roles[at[1]] <= UNSPACED and (
-            at[0] in (45, 0x2010, 0x2011) or roles[at[0]] == APOSTROPHE
+    cdef uint8_t[2] mark = [BREAK, 0]
+    if options.breaks:
+        if not (
+            (at[0] in (45, 0x2010, 0x2011) or roles[at[0]] == APOSTROPHE)
+            and at > text and roles[(at - 1)[0]] <= MARK and roles[at[1]] <= UNSPACED
         ):
-            return stop
+            ids[0] = emit(&mark[0], &mark[1], options, forms, ids[0])
+        return stop
     if options.sequences:
         stop, run = end_of_symbol(at, roles, False), end_of_symbol(at, roles, True)
     ids[0] = emit(at, stop, options, forms, ids[0])
@@ -246,23 +250,31 @@ cdef int32_t* scan_run(
     return ids
 
 
+cdef inline uint8_t low_byte(unit code) noexcept nogil:
+    return <uint8_t>code | -<uint8_t>(code > 255)
+
+
+cdef inline uint8_t within(uint8_t code, uint8_t first, uint8_t n) noexcept nogil:
+    """Give a byte of ones if a code is among the n from `first` on, or else zero."""
+    return -<uint8_t>(<uint8_t>(code - first) < n)
+
+
 cdef void narrow(
     const unit* text, size_t length, const Options* options, uint8_t* out
 ) noexcept nogil:
     # There is no branch and no table in this loop, so compilers vectorise it.
-    cdef uint8_t c, after, is_letter, is_plain, is_special, before_digit
+    cdef uint8_t c, after, is_letter, is_plain, is_special
     cdef uint8_t to_lower = 32 * options.lowercase
     cdef uint8_t least_special = 33 if options.symbols else 127
     cdef size_t i
     for i in range(length):
-        c = <uint8_t>(text[i] if text[i] < 255 else 255)
-        after = <uint8_t>(text[i + 1] if text[i + 1] < 255 else 255)
-        is_letter = -<uint8_t>(<uint8_t>((c | 32) - 97) < 26)
-        is_plain = is_letter | -<uint8_t>(<uint8_t>(c - 48) < 10) | -<uint8_t>(c == 95)
-        before_digit = (<uint8_t>(after - 48) < 10) | (after == 255)
-        is_special = -<uint8_t>(
-            (c >= least_special) | (c == 39) | (c == 34) | (c == 96) | (c > 43) & before_digit
-        )
+        c, after = low_byte(text[i]), low_byte(text[i + 1])
+        is_letter = within(c | 32, 97, 26)
+        is_plain = is_letter | within(c, 48, 10) | within(c, 95, 1)
+        is_special = within(c, 39, 1) | within(c, 34, 1) | within(c, 96, 1)
+        is_special |= -<uint8_t>(c >= least_special)
+        # What may be a POINT, before what may be a digit.
+        is_special |= within(c, 44, 51) & (within(after, 48, 10) | within(after, 255, 1))
         out[i] = (c | (is_letter & to_lower)) & is_plain | SPECIAL & is_special & ~is_plain
     memset(out + length, 0, SLACK)
 
@@ -332,21 +344,21 @@ cdef class Scanner:
         self.options.verbatim = isinstance(rules.spelling, CodePointMap)
 
     def scan(
-        self, list texts, bint lowercase, bint split_unspaced, bint symbols, bint hyphens
+        self, list texts, bint lowercase, bint split_unspaced, bint symbols, bint breaks
     ):
         """Return the ids and their Forms, of which those in ASCII are fully spelt.
 
-        Without `hyphens`, a hyphen or apostrophe that links two words is no symbol.
+        With `breaks`, each symbol is a BREAK, unless it links two words.
         """
         cdef Options options = self.options
         options.lowercase, options.split_unspaced = lowercase, split_unspaced
-        options.symbols, options.hyphens = symbols, hyphens
+        options.symbols, options.breaks = symbols or breaks, breaks
         cdef size_t i, length, n_texts = len(texts), most = 1, longest = 0
         for text in texts:
             if type(text) is not str:
                 raise TypeError(f"Expected a str, not {type(text).__name__}.")
             length = len(<str>text)
-            most += 2 + (2 * length if split_unspaced or symbols else length // 2)
+            most += 2 + (2 * length if split_unspaced or options.symbols else length // 2)
             longest = max(longest, length)
 
         array = np.empty(most, INT32)

@@ -1,6 +1,5 @@
 """Which words become terms, and in what order."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
@@ -87,6 +86,7 @@ class VocabularyOptions:
     max_contexts: int | None = None
     vocabulary: tuple[str, ...] | None = None
     stop_words: frozenset[str] = frozenset()
+    tokenizer: Tokenizer | None = None  # whose spelling `vocabulary` must follow
 
     @classmethod
     def of(cls, vectorizer: Any) -> "VocabularyOptions":
@@ -99,13 +99,16 @@ class VocabularyOptions:
         check_integer("max_features", vectorizer.max_features, 1, None)
         max_contexts = getattr(vectorizer, "max_contexts", None)
         check_integer("max_contexts", max_contexts, 1, None)
+        vocabulary = _check_vocabulary(getattr(vectorizer, "vocabulary", None))
+        is_checked = vocabulary and rules_of(vectorizer._rules).checks_vocabulary
         return cls(
             vectorizer.min_count,
             vectorizer.max_df,
             vectorizer.max_features,
             max_contexts,
-            _check_vocabulary(getattr(vectorizer, "vocabulary", None)),
+            vocabulary,
             check_stop_words(vectorizer),
+            Tokenizer.of(vectorizer) if is_checked else None,
         )
 
     def select(self, word_counts: WordCounts) -> Selection:
@@ -168,15 +171,16 @@ class VocabularyOptions:
         zeros = np.zeros(len(words), np.int64)
         merged = merge_word_counts([WordCounts(words, zeros, zeros, 0), word_counts])
         unseen = [words[i] for i in np.flatnonzero(merged.counts[: len(words)] == 0)]
-        unseen += [part for word in unseen for part in _elided_parts(word)]
-        if respelt := set(map(Tokenizer().fold, unseen)).intersection(
-            word_counts.words
-        ):
-            warnings.warn(
-                "Some words of `vocabulary` match nothing, but the text has them in "
-                f"another form, such as {min(respelt)!r}. Spell them as tokens are.",
-                stacklevel=2,
-            )
+        if self.tokenizer:
+            spelt = {self.tokenizer.fold(word): word for word in unseen}
+            spelt |= {part: word for word in unseen for part in _elided_parts(word)}
+            if lost := (spelt.keys() - set(vocabulary)) & set(word_counts.words):
+                raise ValueError(
+                    f"{spelt[min(lost)]!r} in `vocabulary` matches nothing, but the "
+                    f"text has it in another form, such as {min(lost)!r}. Spell the "
+                    "words as tokens are, or set lowercase=False if they differ in "
+                    "case."
+                )
         return merged.take(np.arange(len(words)))
 
 
@@ -194,8 +198,10 @@ def check_stop_words(estimator: Any) -> frozenset[str]:
             f"stop_words must be 'english', a list or None; got {stop_words!r}."
         )
     rules, typed = rules_of(estimator._rules), as_tokens(stop_words)
+    if rules.split_stop_words == "in a row":  # which the tokeniser drops
+        typed += [word.strip() for word in typed if not word.isspace()]
     words = {*typed, *(rules.spelling.token(w, estimator.lowercase) for w in typed)}
-    if rules.split_stop_words != "kept":
+    if rules.split_stop_words == "elided":
         words.update(part for word in list(words) for part in _elided_parts(word))
     if words >= ENGLISH_STOP_WORDS:
         # That list is for a tokeniser which cuts words at their apostrophes.
@@ -208,7 +214,7 @@ def _elided_parts(word: str) -> list[str]:
     first, apostrophe, rest = word.partition("'")
     if not apostrophe or first.lower() not in ELIDED:
         return []
-    (tokens,) = token_lists(next(Tokenizer(False).chunks([word], Workers(1))))
+    (tokens,) = token_lists(next(Tokenizer(False, rules=2).chunks([word], Workers(1))))
     return tokens if len(tokens) > 1 or not rest else []
 
 
