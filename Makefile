@@ -9,8 +9,8 @@ OLDEST := $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' py
 in-parallel = OMP_NUM_THREADS=1 $(1)/pytest --numprocesses=logical --maxprocesses=4 --dist=worksteal
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: demo test docs bench check-dist sanitize fuzz clean
-.PHONY: test-peers test-blas test-plain-c test-oldest test-newest
+.PHONY: demo test docs bench wheels check-dist sanitize fuzz clean
+.PHONY: test-peers test-blas test-plain-c test-oldest test-newest test-arm test-windows
 
 demo: .venv/with-nothing
 	$(BIN)/sklearn-pmi demo
@@ -34,6 +34,14 @@ test-peers:
 	build/peers/bin/pip install --quiet ".[peers]"
 	build/peers/bin/pytest tests/peers
 
+wheels:
+	PYTHON=$(PYTHON) tools/build_wheel.sh
+
+# Under qemu and Wine. -P keeps the sources, which lack these kernels, off the path.
+test-arm test-windows: test-%:
+	tools/cross_build.sh $*
+	build/emulate/$*/run -P -m pytest -c tools/platform_tests.ini --rootdir . tests
+
 check-dist:
 	PYTHON=$(PYTHON) sh tests/check_dist.sh
 
@@ -53,7 +61,7 @@ fuzz-tests := -m hypothesis --hypothesis-profile=fuzz \
 # The tests on the C that other compilers get.
 test-plain-c: .venv/with-test
 	CFLAGS="-DSKLEARN_PMI_PLAIN_C" $(call install-apart,plain-c)
-	PYTHONPATH=build/plain-c $(BIN)/pytest $(sanitize-tests)
+	CFLAGS="-DSKLEARN_PMI_PLAIN_C" PYTHONPATH=build/plain-c $(BIN)/pytest $(sanitize-tests)
 
 # For example: make test-oldest PYTHON=python3.10
 test-oldest: PINS := $(OLDEST)
