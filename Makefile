@@ -2,7 +2,7 @@
 PYTHON ?= python3
 DATA ?= data
 BIN := .venv/bin
-SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*/*.pyx sklearn_pmi/*/*.pxi sklearn_pmi/*/*.h)
+SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*/*.pyx sklearn_pmi/*/*.px[di] sklearn_pmi/*/*.h)
 # Every run-time dependency, pinned to its lower bound.
 OLDEST := $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
 # On the tests' small tables, processes pay and BLAS threads do not.

@@ -15,7 +15,7 @@ kernels = [
         include_dirs=[source.parent.as_posix(), (PACKAGE / "_runtime").as_posix()],
         depends=[
             header.as_posix()
-            for header in [*PACKAGE.rglob("*.h"), *PACKAGE.rglob("*.pxi")]
+            for header in [*PACKAGE.rglob("*.h"), *PACKAGE.rglob("*.px[di]")]
         ],
         extra_compile_args=[] if sys.platform == "win32" else ["-O3", "-g0"],
     )

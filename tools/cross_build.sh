@@ -78,5 +78,6 @@ rm -rf "$site/sklearn_pmi"
 CFLAGS="-fwrapv -DNDEBUG" LDSHARED="$CC -shared" "$host/bin/python" setup.py --quiet \
     build --build-lib "$site" --build-temp "$guest/objects" build_ext "${libraries[@]}"
 
-printf '#!/bin/sh\n%s "$@"\n' "$launch" > "$guest/run"
+# Without its bytecode, an emulated Python is very slow to start.
+printf '#!/bin/sh\nunset PYTHONDONTWRITEBYTECODE\n%s "$@"\n' "$launch" > "$guest/run"
 chmod +x "$guest/run"
