@@ -12,16 +12,16 @@ from measure import seconds
 
 from sklearn_pmi import _cooccurrence_vectorizer as _vectorizer
 from sklearn_pmi import _pmi_svd_embedder as _embedder
-from sklearn_pmi._embedding import svd
+from sklearn_pmi._embedding import factorisation, svd
 from sklearn_pmi._embedding.pmi import Weighting
-from sklearn_pmi._linalg import product_kernel
+from sklearn_pmi._linalg import product, product_kernel
 from sklearn_pmi._runtime.threads import Workers
 
 STAGES = [
     ("Tokenise", _vectorizer, "TokenStore"),
     ("Count", _vectorizer, "combine"),
-    ("Weight", Weighting, "apply"),
-    ("Factorise", _embedder, "truncated_svd"),
+    ("Weight", Weighting, "apply_rounded"),
+    ("Factorise", factorisation, "truncated_svd"),
     ("Factorise", svd.Factors, "left"),
     ("Focus", _embedder, "focus"),
     ("Spelling", _embedder, "add_spelling"),
@@ -69,20 +69,25 @@ def print_stages(data: Path) -> None:
 
         return run
 
+    def gram(rows: Any, x: Any, workers: Workers) -> Any:
+        products.append(4 * vectorizer.counts_._pairs.size * x.shape[1])
+        return product.gram(rows, x, workers)
+
+    texts, (vectorizer, embedder) = wikipedia(data), our_pipeline()
+    setattr(svd, "gram", gram)  # noqa: B010
     for stage, owner, name in STAGES:
         setattr(owner, name, timed(stage, getattr(owner, name)))
     product_kernel.gram = counted(product_kernel.gram, 4)
     product_kernel.multiply = counted(product_kernel.multiply, 2)
 
-    texts, (vectorizer, embedder) = wikipedia(data), our_pipeline()
     total = seconds(lambda: embedder.fit(vectorizer.fit(texts).counts_))
     n_tokens, table = vectorizer.counts_.term_counts.sum(), vectorizer.cooccurrence_
     n_cells = embedder.components_.size
-    traffic = {  # in bytes; an entry of the table has 6, and a window spans 128
+    traffic = {  # in bytes; an entry has 6, or 3 weighted; a window has 128
         "Tokenise": sum(map(len, texts)) + 4 * n_tokens,
         "Count": (4 + 8 + 128) * n_tokens + 6 * table.nnz,
-        "Weight": (6 + 6 + 4) * table.nnz,
-        "Factorise": 6 * operations["Factorise"] / (4 * product_kernel.STRIP),
+        "Weight": (6 + 6 + 3) * table.nnz,
+        "Factorise": 3 * operations["Factorise"] / (4 * product_kernel.STRIP),
         "Focus": 4 * (3 + 1) * n_cells,
         "Spelling": 4 * 2 * 2 * n_cells,
     }

@@ -18,13 +18,13 @@ from ._counting.totals import combine
 from ._counting.window import Window
 from ._estimator.base import Transformer
 from ._estimator.drop_counts import is_dropping
-from ._estimator.outputs import TermCounts, row_labels_of
+from ._estimator.outputs import TermCounts
 from ._linalg.csr import CSRArrays, stack
 from ._runtime.caching import cached_property
 from ._runtime.checks import UnavailableError, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array
-from ._text.containers import read_documents
+from ._text.containers import read_documents, row_labels_of
 from ._text.tokenize import Tokenizer, merge_settings
 from ._text.vocabulary import VocabularyOptions, look_up
 
@@ -38,7 +38,7 @@ class _RunningTotal:
 
     @cached_property
     def counts(self) -> CorpusCounts:
-        return CorpusCounts(self.batches.totals(self.options))
+        return CorpusCounts(self.batches.totals(self.options, spaced=True))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "_RunningTotal | CorpusCounts":
         return self.counts.__deepcopy__(memo) if is_dropping(memo) else self

@@ -16,7 +16,7 @@ from ._embedding.pmi import Weighting, plain_margins
 from ._embedding.pooling import POOLINGS, Pooling, PoolingModel, sublinear, term_weights
 from ._embedding.sketch import random_rows
 from ._embedding.spelling import add_spelling
-from ._estimator.outputs import TermCounts, row_labels_of
+from ._estimator.outputs import TermCounts
 from ._estimator.pooling_step import PoolingStep
 from ._estimator.validation import read_counts
 from ._linalg.csr import CSRArrays
@@ -31,7 +31,7 @@ from ._runtime.checks import (
 )
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
-from ._text.containers import forget_columns
+from ._text.containers import forget_columns, row_labels_of
 from ._text.numbering_kernel import hash_words
 from ._text.vocabulary import WordCounts
 from ._word_vectors import WordVectors

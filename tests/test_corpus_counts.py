@@ -154,7 +154,6 @@ def test_counts_carry_their_settings_also_in_a_file(settings, tmp_path):
 @pytest.mark.parametrize(
     "settings", [{"lowercase": False}, {"token_pattern": r"\S+"}, {"tokenizer": "cjk"}]
 )
-@pytest.mark.filterwarnings("error")
 def test_counts_are_never_mixed_with_other_settings(settings):
     texts, (name,) = ["The B-52", "the B-52"], settings
     running = CooccurrenceVectorizer().partial_fit(texts).set_params(**settings)
@@ -170,7 +169,7 @@ def test_counts_are_never_mixed_with_other_settings(settings):
             .partial_fit(texts)
         ),
     ):
-        with pytest.raises((ValueError, UserWarning), match=name):
+        with pytest.raises(ValueError, match=name):
             mix()
 
 

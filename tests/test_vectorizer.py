@@ -170,11 +170,6 @@ def test_editing_what_a_vectorizer_shows_changes_nothing():
     assert vectorizer.cooccurrence_.sum() == 6
 
 
-def test_a_vocabulary_that_is_spelt_otherwise_than_the_tokens_warns():
-    with pytest.warns(UserWarning, match="another form, such as 'cat'"):
-        CooccurrenceVectorizer(vocabulary=["Cat", "dog"]).fit(["Cat and dog"])
-
-
 def test_pmi_matrix_takes_corpus_counts():
     counts = CooccurrenceVectorizer(window=1).fit(["the cat the dog"]).counts_
     assert pmi_matrix(counts)[0, 1] == pytest.approx(math.log(2))

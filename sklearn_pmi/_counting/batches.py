@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .._runtime.threads import Workers
-from .._text.tokenize import Chunk
-from .._text.vocabulary import VocabularyOptions
+from .._text.tokenize import Chunk, Forms, Scanned
 from .token_store import BLOCK_SIZE, TokenStore
-from .totals import Totals, combine
+from .totals import TermChooser, Totals, combine
 from .window import Window
 
 # What a waiting chunk costs beside its tokens, in the memory of one token.
@@ -43,20 +42,26 @@ class Batches:
             size = len(chunk.ids) + _WORD_SIZE * chunk.n_words + _CHUNK_SIZE
             total = replace(
                 total,
-                waiting=_Waiting(chunk.compact(), total.waiting),
+                waiting=_Waiting(_compact(chunk), total.waiting),
                 waiting_size=total.waiting_size + size,
             )
             if total.waiting_size > 2 * BLOCK_SIZE:
                 total = total.settled()
         return total
 
-    def totals(self, options: VocabularyOptions | None) -> Totals:
-        """Give the counts that one ``fit`` on all the batches would have given."""
+    def totals(self, options: TermChooser | None, *, spaced: bool = False) -> Totals:
+        """Give the counts that one ``fit`` on all the batches would have given.
+
+        With `spaced`, refuse unsegmented text as it would, if most of the text waits.
+        """
         chunks, link = [], self.waiting
         while link:
             chunk, link = link
             chunks.append(chunk)
         with TokenStore(reversed(chunks)) as store:
+            n_counted = sum(x.selection.terms.n_documents for x in self.counted)
+            if spaced and store.word_counts.n_documents > n_counted:
+                store.require_spaced()
             return combine(
                 self.counted, store, self.window, self.settings, options, self.workers
             )
@@ -66,3 +71,11 @@ class Batches:
         if not self.waiting:
             return self
         return Batches(self.window, self.settings, self.workers, (self.totals(None),))
+
+
+def _compact(chunk: Chunk) -> Chunk:
+    """Copy a chunk for keeping, still marked as split by the built-in tokeniser."""
+    ids, words = chunk.compact()
+    if isinstance(chunk.spellings, Forms) and isinstance(words, list):
+        words = Scanned(words)
+    return Chunk(ids, words)

@@ -1,7 +1,7 @@
 """All that is counted of a corpus, and how such totals are made and added up."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,6 +22,11 @@ from .sample import Sample, merge_samples, renumber_sample
 from .tables import table_source
 from .token_store import TokenStore
 from .window import Window
+
+
+class TermChooser(Protocol):
+    def require(self, word_counts: WordCounts, /) -> Selection:
+        """Pick the terms and the contexts from all the words, or raise."""
 
 
 class Totals(NamedTuple):
@@ -52,7 +57,7 @@ def combine(
     store: TokenStore,
     window: Window,
     settings: dict[str, Any],
-    options: VocabularyOptions | None,
+    options: TermChooser | None,
     workers: Workers,
 ) -> Totals:
     """Add up earlier totals and the pairs in a store, for the terms of `options`.
