@@ -271,6 +271,19 @@ def test_after_a_fit_on_strings_a_row_of_text_is_text(kind):
     assert abs(rows).sum(axis=1).all()
 
 
+@pytest.mark.parametrize(
+    ("X", "kind"),
+    [
+        (["a b", None], "texts"),
+        ([["a", "b"], None], "tokens"),
+        (np.array([[3, 4]]), "tokens"),
+        (["a b", ["a"]], None),
+    ],
+)
+def test_a_fit_records_the_kind_of_its_documents(X, kind):
+    assert getattr(CooccurrenceVectorizer().fit(X), "_input_kind", None) == kind
+
+
 def test_after_a_fit_on_lists_a_lone_item_stays_whole():
     vectorizer = CooccurrenceVectorizer().fit(TEXTS).fit([["Whole milk", "milk"]])
     assert vectorizer.transform([["Whole milk"]]).toarray().tolist() == [[1, 0]]

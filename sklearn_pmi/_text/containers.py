@@ -29,7 +29,8 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterable[Document]
     """Check the container now, and give its documents, which may be read lazily.
 
     If `reset`, this records on the estimator a table's width and column names, and
-    as `_input_kind` whether the documents are "texts". Otherwise it heeds those.
+    as `_input_kind` whether the documents are "texts" or "tokens", unless they are a
+    mixture. Otherwise it heeds what was recorded.
     """
     if type(X) is list and set(map(type, X)) == {str}:
         check_size(max(map(len, X)))
@@ -49,6 +50,8 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterable[Document]
     first = list(islice(documents, _FIRST))
     if lists := [document for document in first if isinstance(document, list)]:
         refuse_mistaken_lists(lists)
+        if not any(document and isinstance(document, str) for document in first):
+            estimator._input_kind = "tokens"
     elif any(first):
         estimator._input_kind = "texts"
     return chain(first, documents)
