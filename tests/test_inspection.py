@@ -235,7 +235,7 @@ def test_each_text_column_keeps_its_own_shares(kind, reviews):
     title, body = result.by_column.values()
     assert title["great"] > 0.2
     assert body["great"] < -0.2
-    assert result.contributions["great"] == title["great"] + body["great"]
+    assert_allclose(result.contributions["great"], title["great"] + body["great"])
     assert "size" in result.contributions
 
     lines = [line.split() for line in repr(result).splitlines()]
@@ -350,6 +350,13 @@ def test_a_step_that_mixes_the_features_is_refused_by_name(texts, topics):
     model = make_pipeline(PMIVectorizer(8), PCA(4), StandardScaler(), Ridge())
     with pytest.raises(TypeError, match="see through PCA"):
         explain(model.fit(texts, topics), texts[0])
+
+
+def test_half_of_a_pipeline_is_refused(texts, topics):
+    model = make_pipeline(PMIVectorizer(8), Ridge()).fit(texts, topics)
+    for half in (model[0], model[:1], model[1], None):
+        with pytest.raises(TypeError, match="whole pipeline"):
+            explain(half, texts[0])
 
 
 def test_shares_are_spread_over_words_pairs_and_whole_texts():

@@ -60,11 +60,15 @@ def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
     ('good', 'suberb')
     """
     steps = flatten(pipeline)
-    if not steps or not hasattr(steps[-1], "predict"):
-        raise _cannot_see_through([pipeline, *steps])
-    check_is_fitted(steps[-1])
-    if len(steps) == 1 and not hasattr(steps[0], "estimators_"):
-        raise _cannot_see_through(steps)
+    if steps and hasattr(steps[-1], "predict"):
+        check_is_fitted(steps[-1])
+    # A model for several outputs may hold a whole pipeline for each.
+    has_features = len(steps) > 1 or (steps and hasattr(steps[0], "estimators_"))
+    if not (has_features and hasattr(steps[-1], "predict")):
+        raise TypeError(
+            "explain needs the whole pipeline, from the text to a linear model; got "
+            f"only {[type(step).__name__ for step in steps]}."
+        )
     X = _one_row(steps, text)
     label, steps, weights, intercept = linear_form(pipeline, X, label)
     found = [] if weights is None else share_out(steps, X, weights)
