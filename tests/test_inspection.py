@@ -382,3 +382,21 @@ def test_an_explanation_that_release_2_pickled_still_shows():
     result = pickle.loads(path.read_bytes())
     assert repr(result) == "good: +1.500\n   +1.000  superb\n   +0.500  (intercept)"
     assert ElementTree.fromstring(result._repr_html_())[1][0].text == "Superb"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$$$ cheap $$$ !! wow !!!",
+        "don`t can´t it’s ′ `",
+        "10² of 1½ ﬁne x² ² 1,000.5 ½",
+        "ΟΔΟΣ İstanbul Straße Pâté",
+        "北京大学 ok 🇸🇪 👍👍 wait…",
+    ],
+)
+def test_every_token_is_found_in_its_text(text):
+    model = make_pipeline(PMIVectorizer(4), Ridge()).fit([text, "other"], [0.5, 1.5])
+    ((_, _, tokens, _),) = explain(model, text)._passages
+    for values in np.eye(len(tokens)).tolist():
+        assert shades_of(text, tokens, values).any(), tokens[values.index(1)]
+    assert shades_of(text, tokens, [1] * len(tokens))[[c != " " for c in text]].all()

@@ -19,6 +19,7 @@ _FOR, _AGAINST = "46, 134, 255", "255, 122, 26"
 # A user's tokeniser may give tokens that are not in the text. After this many, a search
 # covers only so many characters, which keeps the time linear.
 _MISSES, _NEARBY = 100, 1000
+_ADDED = re.compile(r"(?<=\d)[+^](?=\d)")  # by the tokeniser, to spell 1½ and 10²
 
 
 def spread(tokens: list[str], shares: Mapping[str, float]) -> list[float]:
@@ -44,8 +45,13 @@ def shades_of(text: str, tokens: list[str], values: list[float]) -> Array:
     owners = np.repeat(np.arange(len(text)), list(map(len, folded)))
     haystack, shades = "".join(folded), np.zeros(len(text))
     cursor = misses = 0
+    previous, start = "", -1
     for token, value in zip(tokens, values, strict=True):
-        needle = "".join(map(_plain, token))
+        needle = "".join(map(_plain, _ADDED.sub("", token)))
+        # A run of one symbol, such as $$$, comes after that symbol and overlaps it.
+        if start >= 0 and _is_run(needle, previous):
+            cursor = start
+        previous = needle
         end = None if misses < _MISSES else cursor + _NEARBY + len(needle)
         start = haystack.find(needle, cursor, end) if needle else -1
         if start < 0:
@@ -78,10 +84,16 @@ def mark(text: str, value: float, largest: float) -> str:
     return f'<span title="{value:+.3f}" style="background: {colour}">{safe}</span>'
 
 
+def _is_run(token: str, symbol: str) -> bool:
+    if not symbol or token == symbol or any(map(str.isalnum, symbol)):
+        return False
+    return not token.replace(symbol, "")
+
+
 @functools.lru_cache(4096)
 def _plain(character: str) -> str:
     role = role_of(character, RULES)
     if role in (Role.INVISIBLE, Role.JOINER):
         return ""
-    character = "'" if role == Role.APOSTROPHE else character
+    character = "'" if role == Role.APOSTROPHE or character in "`´′" else character
     return unicodedata.normalize("NFKD", fold(character, True, RULES).casefold())
