@@ -12,7 +12,7 @@ import numpy as np
 from .._linalg.csr import CSRArrays, transpose
 from .._linalg.dense import descending_eigh, inner, lengths, norms, product, unit_rows
 from .._linalg.product import multiply
-from .._runtime.threads import Workers
+from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 
 BREADTH = 3  # components to start from, for each that is kept
@@ -38,7 +38,8 @@ def focus(
     context: DocumentContext = _MILD,
 ) -> Array:
     """Give k components for each term, from longer vectors and weighted documents."""
-    pooled = unit_rows(multiply(documents, wide, workers))
+    pooled = multiply(documents, wide, workers)
+    unit_rows(pooled, out=pooled)
     # The slope orders the directions that too few documents leave undecided.
     moments = inner(pooled, pooled, workers) + np.diag(
         np.linspace(1e-3, 0, wide.shape[1])
@@ -75,4 +76,5 @@ def _add_documents(
     n = np.diff(holders.indptr)
     shares = context.weight / max(spread, 0.1) / np.sqrt(n * (n + context.prior) + 1e-9)
     holders = holders._replace(data=np.repeat(shares.astype(np.float32), n))
-    vectors += multiply(holders, pooled, workers)
+    for rows in spans(len(vectors), 2**14):  # never a second table of all the terms
+        vectors[rows] += multiply(holders.view_of(rows), pooled, workers)
