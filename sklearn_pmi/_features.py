@@ -1,30 +1,34 @@
 """Find the table of terms within a fitted estimator or pipeline."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from ._cooccurrence_vectorizer import CooccurrenceVectorizer
 from ._document_averager import DocumentAverager
+from ._embedding.pooling import Pooling
 from ._embedding.term_table import Parts, TermTable
 from ._estimator.base import Transformer
 from ._estimator.one_step import OneStep
 from ._estimator.pooling_step import PoolingStep
+from ._model import Model
 from ._phrase_joiner import PhraseJoiner
 from ._runtime.threads import Workers
-from ._target_pmi_vectorizer import TargetPMIVectorizer
+from ._runtime.types import Array
 from ._text.documents import Document
-from ._text.tokenize import Chunk, Tokenizer
+from ._text.tokenize import Tokenizer
+from ._text.vocabulary import columns_of
 
 
 class Features(NamedTuple):
     """Any of our ways from text to rows, as one table."""
 
-    table: TermTable
+    table: TermTable | Model  # of the parts, or of a one-step estimator
     joiners: list[Any]  # PhraseJoiners, which come before the table
     owner: Any  # the step that pools
 
@@ -49,7 +53,13 @@ def find_features(steps: list[Any]) -> tuple[Features | None, list[Any]]:
         return None, steps
     owner = first = steps.pop(0)
     check_is_fitted(first)
-    if isinstance(first, OneStep) or getattr(first, "_takes_text", False):
+    if isinstance(first, OneStep):
+        while (
+            steps and isinstance(steps[0], DocumentAverager) and steps[0].norm != "l2"
+        ):
+            steps.pop(0)  # which passes rows on
+        return Features(first._model, joiners, owner), steps
+    if getattr(first, "_takes_text", False):
         table = first._term_table()
     elif (
         isinstance(first, CooccurrenceVectorizer)
@@ -99,11 +109,28 @@ def take_apart(features: Features, document: Document) -> Parts:
     table, joiners, owner = features
     for joiner in joiners:
         (document,) = joiner.transform([document])
-    chunks: Iterable[Chunk] = table.tokenizer.chunks([document], Workers(1))
-    if isinstance(owner, OneStep):
-        table, chunks = owner._prepare(chunks)
-    bags = table.read(next(iter(chunks)), Workers(1))
-    parts = table.parts(bags)
-    if isinstance(owner, TargetPMIVectorizer):
-        return owner._scores.parts(parts, bags, owner._model)
-    return parts
+    chunk = next(table.tokenizer.chunks([document], Workers(1)))
+    if isinstance(table, Model):
+        return table.parts(chunk, owner._function())
+    return table.parts(table.read(chunk, Workers(1)))
+
+
+def term_rows(features: Features) -> tuple[Sequence[str], Array, Array | None]:
+    """Give the terms, what each adds to the output, and their counts if known."""
+    table = features.table
+    if isinstance(table, Model):
+        return table.table.words, table.term_rows(), table.table.counts
+    return table.words, table.pooling.term_rows(), table.counts
+
+
+def spelt_terms(features: Features) -> TermTable:
+    """Give the table of the words whose spellings are known, without any scores."""
+    if not isinstance(model := features.table, Model):
+        return model
+    table = model.table
+    pooling = Pooling("focused", table.take(np.arange(len(table.words))))
+    words, counts = table.words, table.counts
+    columns = columns_of(words)
+    return TermTable(
+        model.tokenizer, words, columns, pooling, counts, table.ignored_set
+    )

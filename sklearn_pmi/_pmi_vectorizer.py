@@ -3,7 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ._counting.token_store import TokenStore
+from ._estimator.batch_state import BatchState, LazyModel
 from ._estimator.one_step import OneStep
+from ._estimator.recipe import Recipe
+from ._model import Model
+from ._runtime.checks import UnavailableError
 from ._runtime.types import FilePath
 from ._word_vectors import WordVectors
 
@@ -45,9 +50,10 @@ class PMIVectorizer(OneStep):
     min_count, max_df, max_features
         As in :class:`CooccurrenceVectorizer`. A word that is too rare to be a term
         still gets a row from its pieces, whereas a stop word or a word above `max_df`
-        counts for nothing. "auto" is 1 up to 400,000 tokens and 2 up to four million,
-        and then rises by one with each million, to 5. It is also 1 where most tokens
-        are rare, as in a column of ids. Where it is 1, it keeps at most 65,536 terms.
+        counts for nothing. "auto" is 1, and then 2, 3, 4 and 5 from 200,000, 5, 15 and
+        30 million tokens; but it is 1 where most tokens are rare, as in a column of
+        ids. With "auto", a word that only one row holds is kept by its hash and not by
+        its spelling, and there are at most 65,536 of those.
     n_jobs : int or None, default=None
         The number of threads, as in :class:`CooccurrenceVectorizer`. Results are
         identical for every value.
@@ -84,6 +90,8 @@ class PMIVectorizer(OneStep):
     """
 
     _kind = "PMIVectorizer"
+    _fitted: Any  # a Model, or after partial_fit a LazyModel
+    _batches: BatchState | None = None
 
     def __init__(
         self,
@@ -132,13 +140,96 @@ class PMIVectorizer(OneStep):
         -------
         self
         """
-        with self._reading(X) as (store, distinct, workers):
-            self._learn(store, distinct, workers)
+        self._fit(X, transform=False)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Do :meth:`fit` and :meth:`transform`, reading the documents once."""
-        with self._reading(X) as (store, distinct, workers):
-            self._learn(store, distinct, workers)
-            rows = self._term_table().embed(store.chunks(), workers)
-            return self._wrap(distinct.expand(rows), X)
+        return self._fit(X, transform=True)
+
+    def partial_fit(self, X: Any, y: Any = None) -> "PMIVectorizer":
+        """Add a batch of documents, as if one :meth:`fit` had seen all the batches.
+
+        The batch is only counted, and the model is learned when it is next needed. Its
+        axes then change, unless `align_to` holds them. Every word and pair is kept,
+        also in a pickle, until :func:`drop_counts` drops them. A batch that raises
+        changes nothing.
+
+        Parameters
+        ----------
+        X : iterable of documents
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        first = not self.__sklearn_is_fitted__()
+        if not first and self._batches is None:
+            raise ValueError(
+                "partial_fit has no whole counts to add to. fit cuts those of all but "
+                "a small corpus, and its pickles, saved files, compress and "
+                "drop_counts leave them out. Give every batch to partial_fit, the "
+                "first one too, and store that estimator with pickle; or fit again "
+                "with align_to."
+            )
+        with self._drafting(afresh=first) as draft:
+            recipe, parameters = draft._next_recipe()
+            total = (draft._batches or BatchState.empty(recipe)).resumed(recipe)
+            total = total.add(draft._distinct(X, reset=first), recipe.tokenizer)
+            draft._batches = BatchState(total)
+            draft._fitted = LazyModel(total, recipe, parameters)
+        return self
+
+    @property
+    def _model(self) -> Model:
+        fitted: Any = super()._model
+        model: Model = fitted.model if type(fitted) is LazyModel else fitted
+        return model
+
+    def _fit(self, X: Any, *, transform: bool) -> Any:
+        with self._drafting() as draft:
+            recipe = Recipe.of(draft)
+            distinct, workers = draft._distinct(X), recipe.workers
+            with TokenStore(recipe.tokenizer.chunks(distinct, workers)) as store:
+                with workers.serial_blas():
+                    counts, rule = recipe.count(store, distinct.numbers())
+                draft._fitted = model = recipe.learn(
+                    counts, rule, store.word_counts.words
+                )
+                draft._batches = None
+                if not counts.selection.is_cut:
+                    draft._batches = BatchState.of_counts(
+                        counts, distinct.keys(), rule.tally, is_stored=False
+                    )
+                del counts
+                if not transform:
+                    return None
+                with workers.serial_blas():
+                    rows = model.transform(store.chunks(), None, workers)
+            return draft._wrap(distinct.expand(rows), X)
+
+    def _next_recipe(self) -> tuple[Recipe, dict[str, Any]]:
+        """Check the parameters, and read their files, only if they have changed."""
+        parameters, last = self.get_params(deep=False), vars(self).get("_fitted")
+        if isinstance(last, LazyModel) and all(
+            value is last.parameters[name] for name, value in parameters.items()
+        ):
+            return last.recipe, parameters
+        return Recipe.of(self), parameters
+
+    def _store(self, state: dict[str, Any]) -> None:
+        state["_batches"] = self._batches and self._batches.state()
+        try:
+            super()._store(state)
+        except UnavailableError:  # the batches so far give no model
+            state["_fitted"] = None
+            if state["_batches"] is None:
+                del state["_fitted"]
+
+    def _restore(self) -> None:
+        super()._restore()
+        if state := vars(self).get("_batches"):
+            self._batches = BatchState.of_state(state)
+            if self._fitted is None:
+                self._fitted = LazyModel(self._batches.total, *self._next_recipe())

@@ -1,50 +1,61 @@
 """The estimator that turns strings into dense features, and uses their labels too."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
-from ._embedding.label_fit import learn_scores
-from ._embedding.label_pmi import Labels
-from ._embedding.label_scores import LabelScores
-from ._embedding.term_table import TermTable
+from ._counting.token_store import TokenStore
 from ._estimator.one_step import OneStep
-from ._estimator.targets import make_folds, read_target
-from ._linalg.dense import join_rows
-from ._runtime.checks import check_seed
+from ._estimator.recipe import Recipe, aligned
+from ._labels.fit import learn_scores
+from ._labels.folds import make_folds
+from ._labels.scores import LabelScores
+from ._labels.targets import Target, read_target
+from ._model import Model
+from ._pmi_vectorizer import PMIVectorizer
+from ._pretrained import read_pretrained, settings_of
+from ._runtime.checks import check_seed, check_workers
 from ._runtime.threads import Workers
-from ._runtime.types import Array, FilePath, fields_of, from_fields
+from ._runtime.types import Array, FilePath
 from ._text.tokenize import Chunk
-from ._word_vectors import WordVectors
+from ._word_vectors import WordVectors, reference_vectors
 
 
 class TargetPMIVectorizer(OneStep):
     """Turn strings into dense rows, followed by a score for each class or target.
 
-    The first columns are those of :class:`PMIVectorizer`, times one constant, which
-    is 0.3 from 100 rows a class and larger below that. The
-    scores come from linear models on words, adjacent pairs of words and pieces of
-    words, each weighted by its PMI with the labels.
+    The first columns are those of :class:`PMIVectorizer`, times one constant, which is
+    larger where there are few rows a class. The scores come from linear models on
+    words, adjacent pairs of words, pieces of words and texts that recur, each weighted
+    by its PMI with the labels.
 
-    ``fit_transform(X, y)`` differs from ``fit(X, y).transform(X)``, as it does for
-    scikit-learn's ``TargetEncoder``. It scores each row by a model that did not see
-    that row's label, so that the next step learns how far the scores can be trusted.
-    Use `fit_transform` on training rows, as a ``Pipeline`` does.
+    As with scikit-learn's ``TargetEncoder``, `fit_transform` scores each row by a model
+    that did not see that row's label, so that the next step learns how far the scores
+    can be trusted. A ``Pipeline`` calls it on the training rows. After a plain `fit`,
+    `transform` gives those same scores for each text that one training row held.
 
     Parameters
     ----------
     n_components : int, default=256
         The number of columns before the scores.
+    pretrained : FrozenEstimator, path or None, default=None
+        A fitted :class:`PMIVectorizer` inside a ``FrozenEstimator``, or the path of a
+        saved one. Its rows are the first columns and its settings apply, so only the
+        scores are learned. Use it to learn from unlabelled text too.
     target_type : str, default="auto"
         One of "auto", "binary", "multiclass", "multilabel" and "continuous".
-        "auto" takes strings, booleans and whole numbers as classes, several columns of
-        0 and 1 as labels, and other numbers as continuous. Two classes get one score.
+        "auto" takes strings, booleans and codes as classes, several columns of 0 and 1
+        as labels, and fractions as continuous. Over 20 distinct whole numbers must run
+        up from 0 or 1 as codes do, or there is an error. Two classes get one score.
     cv : int, splitter or iterable of splits, default=5
         The folds of the cross-fitting. A number gives shuffled folds that share out
         each class evenly. A row that no fold holds out, as the first rows of a
-        ``TimeSeriesSplit``, gets scores of zero, which is the mean.
+        ``TimeSeriesSplit``, gets scores of zero, which is the mean. In free text, a
+        sentence is never scored by a model that saw a copy of it.
     random_state : int, RandomState instance or None, default=0
         Shuffles the rows when `cv` is a number.
     vectors : WordVectors, mapping, path, callable or None, default=None
@@ -57,9 +68,9 @@ class TargetPMIVectorizer(OneStep):
         1 to match records, where a model number matters more than meaning.
     align_to : WordVectors, path or None, default=None
         The `term_vectors_` of an earlier model, or the path of them or of that model.
-        The fit learns afresh, and then turns
-        its rows on to that model's axes, so that rows and classifiers that were made
-        with that model stay valid.
+        The fit learns afresh, and then turns its rows on to that model's axes, so that
+        rows and classifiers that were made with that model stay valid. The constant is
+        kept, each old class keeps its column, and new classes follow.
     tokenizer : "cjk", callable or None, default="cjk"
         As in :class:`CooccurrenceVectorizer`. With "cjk" or None, and no
         `token_pattern`, each symbol, punctuation mark and emoji is a token too.
@@ -68,9 +79,10 @@ class TargetPMIVectorizer(OneStep):
     min_count, max_df, max_features
         As in :class:`CooccurrenceVectorizer`. A word that is too rare to be a term
         still gets a row from its pieces, whereas a stop word or a word above `max_df`
-        counts for nothing. "auto" is 1 up to 400,000 tokens and 2 up to four million,
-        and then rises by one with each million, to 5. It is also 1 where most tokens
-        are rare, as in a column of ids. Where it is 1, it keeps at most 65,536 terms.
+        counts for nothing. "auto" is 1, and then 2, 3, 4 and 5 from 200,000, 5, 15 and
+        30 million tokens; but it is 1 where most tokens are rare, as in a column of
+        ids. With "auto", a word that only one row holds is kept by its hash and not by
+        its spelling, and there are at most 65,536 of those.
     n_jobs : int or None, default=None
         The number of threads, as in :class:`CooccurrenceVectorizer`. Results are
         identical for every value.
@@ -79,11 +91,6 @@ class TargetPMIVectorizer(OneStep):
 
     Attributes
     ----------
-    target_type_ : str
-        The kind of target that was found or given.
-    classes_ : ndarray or None
-        The classes in the order of their scores. Of two, the second has the score.
-        None for a continuous target.
     n_features_in_ : int
         The width of the input. Only set after fitting on an array of item ids.
 
@@ -93,8 +100,11 @@ class TargetPMIVectorizer(OneStep):
 
     References
     ----------
-    The linear models are solved by the method of [H08]_.
+    Weighting terms by their labels before a linear model is close to NB-SVM [WM12]_.
+    The models are solved by the method of [H08]_.
 
+    .. [WM12] S. Wang and C. D. Manning, "Baselines and bigrams: simple, good sentiment
+       and topic classification", ACL, 2012.
     .. [H08] C.-J. Hsieh, K.-W. Chang, C.-J. Lin, S. S. Keerthi and S. Sundararajan, "A
        dual coordinate descent method for large-scale linear SVM", ICML, 2008.
 
@@ -112,13 +122,17 @@ class TargetPMIVectorizer(OneStep):
     """
 
     _kind = "TargetPMIVectorizer"
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
-    _scores: LabelScores
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {
+        "groups": True,
+        "sample_weight": True,
+    }
+    _pretrained: PMIVectorizer | None = None  # unfitted, with the settings that apply
 
     def __init__(
         self,
         n_components: int = 256,
         *,
+        pretrained: Any = None,
         target_type: str = "auto",
         cv: Any = 5,
         random_state: int | np.random.RandomState | None = 0,
@@ -138,6 +152,7 @@ class TargetPMIVectorizer(OneStep):
         verbose: bool = False,
     ) -> None:
         self.n_components = n_components
+        self.pretrained = pretrained
         self.vectors = vectors
         self.exact_weight = exact_weight
         self.align_to = align_to
@@ -156,7 +171,22 @@ class TargetPMIVectorizer(OneStep):
         self.cv = cv
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> "TargetPMIVectorizer":
+    @property
+    def target_type_(self) -> str:
+        """The kind of target that was found or given."""
+        return self._scores.target_type
+
+    @property
+    def classes_(self) -> Array | None:
+        """The classes in the order of their scores, or None for a continuous target.
+
+        Of two classes, the second has the score.
+        """
+        return self._scores.classes
+
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
+    ) -> "TargetPMIVectorizer":
         """Learn the features and the scores.
 
         Parameters
@@ -166,85 +196,138 @@ class TargetPMIVectorizer(OneStep):
         groups : array-like of shape (n_documents,) or None, default=None
             Rows of one group stay in one fold, if `cv` is a number or a splitter of
             groups. With metadata routing, they are requested by default.
+        sample_weight : array-like of shape (n_documents,) or None, default=None
+            How much each label counts; only the ratios matter. A row of weight 0 may
+            lack a label: it still teaches the first columns, and is scored as new text
+            would be. With metadata routing, the weights are requested by default.
 
         Returns
         -------
         self
         """
-        self._fit(X, y, groups)
+        self._fit(X, y, groups, sample_weight, transform=False)
         return self
 
-    def fit_transform(self, X: Any, y: Any, groups: Any = None) -> Any:
+    def fit_transform(
+        self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None
+    ) -> Any:
         """Do :meth:`fit`, and give each row the scores of a model that never saw it."""
-        return self._wrap(self._fit(X, y, groups), X)
+        return self._fit(X, y, groups, sample_weight, transform=True)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
 
-    def _fit(self, X: Any, y: Any, groups: Any) -> Array:
+    @property
+    def _scores(self) -> LabelScores:
+        scores = self._model.scores
+        assert scores is not None
+        return scores
+
+    @property
+    def _source(self) -> OneStep:
+        return self._pretrained or self
+
+    def _fit(
+        self, X: Any, y: Any, groups: Any, sample_weight: Any, *, transform: bool
+    ) -> Any:
         check_seed(self.random_state)
-        with self._reading(X) as (store, distinct, workers):
-            kind, self.classes_, self._names, values = read_target(y, self.target_type)
-            if values.shape[0] != len(distinct.numbers):
-                raise ValueError(
-                    f"X has {len(distinct.numbers)} documents and y has "
-                    f"{values.shape[0]} labels. Give one label for each document."
-                )
-            by_class = kind in ("binary", "multiclass")
-            strata = values.indices if by_class else np.zeros(values.shape[0])
-            folds = make_folds(
-                self.cv, strata if by_class else y, strata, groups, self.random_state
-            )
-            terms = self._learn(store, distinct, workers)
-            labels = Labels(values, kind, distinct.numbers, folds)
+        workers = check_workers(self.n_jobs, self.verbose)
+        with self._drafting() as draft:
+            base, reference = draft._base()
+            origin = {} if reference is None else reference._origin
+            target = read_target(y, self.target_type, sample_weight)
+            if "labels" in origin:
+                target = target.in_order_of(origin["target_type"], origin["labels"])
+            distinct = draft._distinct(X)
+            with TokenStore(base.tokenizer.chunks(distinct, workers)) as store:
+                numbers = distinct.numbers()
+                _check_lengths(len(numbers), target)
+                model, limited = _unlabelled(base, store, numbers, reference, workers)
+                chunk = _whole(store, workers)
             with workers.serial_blas():
-                self._scores, rows = learn_scores(
-                    store, terms, self._term_table(), self._model, labels, workers
+                bags = model.read(chunk)
+                is_scored = bags.keys > 0
+                if limited:
+                    is_scored &= model.table.index.find(bags.keys) < model.table.n_terms
+                scores, held_out, training_scores = learn_scores(
+                    bags,
+                    numbers,
+                    target,
+                    lambda x: make_folds(self.cv, target, x, groups, self.random_state),
+                    is_scored,
+                    workers,
                 )
-            self.target_type_ = kind
-            return rows
+            scale = origin.get("dense_scale", scores.dense_scale)
+            scores = replace(scores, dense_scale=scale)
+            draft._fitted = replace(
+                model, scores=scores, held_out=None if transform else held_out
+            )
+            if not transform:
+                return None
+            rows = distinct.expand(model.transform([chunk], draft._function(), workers))
+            return draft._wrap(scores.join(rows, training_scores), X)
 
-    def _embed(
-        self, table: TermTable, chunks: Iterable[Chunk], workers: Workers
-    ) -> Array:
-        scores, pieces = self._scores, self._model.pieces
-        rows = workers.map(
-            lambda x: scores.transform(table.read(x, workers), pieces, workers), chunks
+    def _base(self) -> tuple[Recipe | Model, WordVectors | None]:
+        """Give the unlabelled model or the way to it, and the vectors of `align_to`."""
+        self._pretrained = None
+        if self.pretrained is None:
+            recipe = Recipe.of(self)
+            return recipe, recipe.reference
+        features = read_pretrained(self)
+        self._pretrained, self._rules = settings_of(features), features._rules
+        model = features._model
+        return model, reference_vectors(self.align_to, model.table.width)
+
+    def _file_fields(self) -> dict[str, Any]:
+        settings = self._pretrained and self._pretrained._plain_parameters()
+        return super()._file_fields() | {"pretrained": settings}
+
+    @classmethod
+    def _from_file(
+        cls, fields: dict[str, Any], functions: dict[str, Any]
+    ) -> "TargetPMIVectorizer":
+        if fields["pretrained"] is None:
+            self = super()._from_file(fields, functions)
+        else:
+            unlabelled = {"parameters": fields["pretrained"], "output": None}
+            unlabelled |= {"scores": None, "held_out": None}
+            features = PMIVectorizer._from_file(fields | unlabelled, functions)
+            self = super()._from_file(fields, {})
+            self.set_params(vectors=None, pretrained=FrozenEstimator(features))
+            self._pretrained = settings_of(features)
+            self._fitted = replace(self._fitted, tokenizer=features._model.tokenizer)
+        if self._fitted.scores is None:
+            raise ValueError("it has no scores")
+        return self
+
+
+def _check_lengths(n_documents: int, target: Target) -> None:
+    if n_documents != len(target.weights):
+        raise ValueError(
+            f"X has {n_documents} documents and y has {len(target.weights)} labels. "
+            "Give one label for each document."
         )
-        return join_rows(rows, sum(scores.dense_scores.shape))
 
-    def _score_names(self) -> list[str]:
-        return [
-            f"score_{name}" if name or self.classes_ is not None else "score"
-            for name in self._names
-        ]
 
-    def _fields(self) -> dict[str, Any]:
-        labels = {"target_type": self.target_type_, "score_names": self._names}
-        classes = self.classes_
-        if (
-            classes is not None and classes.dtype.kind in "OT"
-        ):  # which would need pickle
-            classes = np.array(list(map(str, classes)))
-        return (
-            super()._fields() | fields_of(self._scores) | labels | {"classes": classes}
-        )
+def _unlabelled(
+    base: Recipe | Model,
+    store: TokenStore,
+    numbers: Array,
+    reference: WordVectors | None,
+    workers: Workers,
+) -> tuple[Model, bool]:
+    """Give the model under the scores, and tell if the user limited its terms."""
+    if isinstance(base, Model):
+        return replace(base, table=aligned(base.table, reference, workers)), False
+    with workers.serial_blas():
+        counts, rule = base.count(store, numbers)
+    return base.learn(counts, rule, store.word_counts.words), not rule.is_automatic
 
-    def _set_fields(self, fields: dict[str, Any]) -> None:
-        super()._set_fields(fields)
-        self._scores = from_fields(LabelScores, fields)
-        self._scores.check(self._model)
-        self.target_type_, self.classes_ = fields["target_type"], fields["classes"]
-        self._names = fields["score_names"]
 
-    def _store(self, state: dict[str, Any]) -> None:
-        super()._store(state)
-        if "_scores" in state:
-            state["_scores"] = fields_of(self._scores)
-
-    def _restore(self) -> None:
-        super()._restore()
-        if fields := self.__dict__.get("_scores"):
-            self._scores = LabelScores(**fields)
+def _whole(store: TokenStore, workers: Workers) -> Chunk:
+    """Give all the documents of a store as one chunk."""
+    words = list(store.word_counts.words)
+    blocks = store.blocks(np.arange(len(words), dtype=np.int32), workers)
+    return Chunk(np.concatenate([block[1:] for block in blocks]), words)

@@ -3,7 +3,6 @@
 import difflib
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -14,11 +13,16 @@ from ._io.archive import kind_of, load_archive, save_archive
 from ._io.vector_files import DECODING_ERRORS, format_of, read_vectors, write_vectors
 from ._linalg.csr import read_only
 from ._linalg.dense import lengths, unit_rows
+from ._model import Model
+from ._runtime.caching import cached_property
 from ._runtime.checks import check_choice, check_integer
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
 from ._text.documents import as_text
+from ._text.key_table import KeyTable
+from ._text.numbering_kernel import hash_words
 from ._text.similar_spellings import SpellingIndex
+from ._text.tokenize import Tokenizer
 from ._text.vocabulary import look_up
 
 # min_count="auto" in queries: this floor, lowered until this many words reach it.
@@ -106,6 +110,7 @@ class WordVectors:
         self._array = array.astype(np.float32, copy=False)
         self.vectors = read_only(self._array)
         self.counts = None if counts is None else read_only(np.asarray(counts, float))
+        self._origin: dict[str, Any] = {}  # what a model adds to its term_vectors_
         self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
         shape = self.vectors.shape
         if len(shape) != 2 or shape[0] != len(self.words) or not shape[1]:
@@ -172,7 +177,7 @@ class WordVectors:
         Returns
         -------
         list of (str, float)
-            Words and cosines, nearest first.
+            Words and cosines, nearest first. A query of length zero has none.
         """
         check_integer("topn", topn, 0)
         check_integer("min_count", min_count, 0, "auto")
@@ -183,6 +188,8 @@ class WordVectors:
         query = signs @ unit_rows(
             np.array([self._vector(x) for x in added + subtracted])
         )
+        if not query.any():  # every word would be equally near
+            return []
         cosines = self.vectors @ unit_rows(query[None])[0] / self._lengths
 
         given = [self._row(item) for item in added + subtracted if np.ndim(item) == 0]
@@ -295,28 +302,45 @@ class WordVectors:
                 for name in ("words", "vectors", "counts")
             )
             vectors = vectors if limit is None else np.array(vectors)  # frees the rest
-            return cls(words or [], vectors, counts=counts)
+            listed = {"words": words or [], "vectors": vectors, "counts": counts}
+            return cls._of(listed if limit else fields | listed)
 
         return load_archive(path, "WordVectors", build)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"words": list(self), "vectors": self._array, "counts": self.counts}
+        state = {"words": list(self), "vectors": self._array, "counts": self.counts}
+        return state | self._origin
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        WordVectors.__init__(self, **state)
+        state = dict(state)
+        words, vectors, counts = map(state.pop, ["words", "vectors", "counts"])
+        WordVectors.__init__(self, words, vectors, counts=counts)
+        self._origin = state
+
+    @classmethod
+    def _of(cls, state: dict[str, Any]) -> "WordVectors":
+        self = cls.__new__(cls)
+        self.__setstate__(state)
+        return self
+
+    def _find_keys(self, keys: Array) -> tuple[Array, Array]:
+        """Give the row of each word's hash, and the rows, with any hidden ones."""
+        hidden = self._origin.get("hidden_keys", np.zeros(0, np.uint64))
+        both = [hash_words(list(self)), hidden, keys]
+        if np.uint32 in (hidden.dtype, keys.dtype):  # as a compressed model keeps them
+            both = [x >> np.uint64(8 * x.itemsize - 32) for x in both]
+        known, rows = np.concatenate(both[:2]).astype(np.uint64), [self._array]
+        known, firsts = np.unique(known, return_index=True)
+        rows += [self._origin["hidden_vectors"]] if len(hidden) else []
+        places = KeyTable(known).find(both[2].astype(np.uint64))
+        return np.append(firsts, sum(map(len, rows)))[places], np.concatenate(rows)
 
     def __sklearn_clone__(self) -> "WordVectors":
         return self  # it never changes, so a grid search need not copy it
 
     def _rotation_to(self, reference: Any, name: str) -> Array:
         """Give the rotation on to other vectors, which the user gave as `name`."""
-        if isinstance(reference, str | os.PathLike):
-            reference = _load_term_vectors(reference)
-        if not isinstance(reference, WordVectors):
-            raise TypeError(
-                f"{name} must be a WordVectors, such as an earlier model's "
-                f"term_vectors_, or the path of one; got {type(reference).__name__}."
-            )
+        reference = _as_reference(reference, self.vectors.shape[1], name)
         rows = look_up(self.words, reference._rows)
         return find_rotation(self.vectors, reference.vectors, rows, self.counts, name)
 
@@ -373,9 +397,36 @@ class WordVectors:
         return SpellingIndex(self.words, self._rows)
 
 
+def reference_vectors(align_to: Any, width: int) -> WordVectors | None:
+    """Read and check `align_to`, so that a bad one is refused before the work."""
+    return None if align_to is None else _as_reference(align_to, width, "align_to")
+
+
+def _as_reference(reference: Any, width: int, name: str) -> WordVectors:
+    if isinstance(reference, str | os.PathLike):
+        reference = _load_term_vectors(reference)
+    if not isinstance(reference, WordVectors):
+        raise TypeError(
+            f"{name} must be a WordVectors, such as an earlier model's "
+            f"term_vectors_, or the path of one; got {type(reference).__name__}."
+        )
+    if reference.vectors.shape[1] != width:
+        raise ValueError(
+            f"{name} has {reference.vectors.shape[1]} components, and these vectors "
+            f"have {width}. Fit both with the same n_components."
+        )
+    return reference
+
+
 def _load_term_vectors(path: FilePath) -> WordVectors:
     """Read a file of vectors, or the term vectors within a saved one-step estimator."""
     kind = kind_of(path)
     if kind not in ("PMIVectorizer", "TargetPMIVectorizer"):
         return WordVectors.load(path)
-    return load_archive(path, kind, lambda x: WordVectors(x["words"], x["rows"]))
+
+    def build(fields: dict[str, Any]) -> WordVectors:
+        model = Model.of(fields, Tokenizer())
+        model.check()
+        return WordVectors._of(model.term_vectors())
+
+    return load_archive(path, kind, build)

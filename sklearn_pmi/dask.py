@@ -4,10 +4,12 @@ The work runs on the current ``dask.distributed.Client``, or on Dask's default
 scheduler if there is none. Each task uses one thread.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from typing import Any
+from itertools import compress
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -19,17 +21,21 @@ from ._corpus_counts import CorpusCounts
 from ._counting.pairs import pair_work
 from ._counting.sample import Sample, merge_samples
 from ._counting.tables import sum_tables
-from ._counting.token_store import TokenStore
+from ._counting.token_store import TokenStore, with_repeats
 from ._counting.totals import Totals, count_store
 from ._counting.window import Window
 from ._estimator.drop_counts import drop_counts
+from ._estimator.recipe import Recipe
 from ._linalg.csr import CSRArrays, offsets, stack
+from ._pmi_vectorizer import PMIVectorizer
 from ._runtime.extras import import_extra
 from ._runtime.threads import Workers, bands
 from ._runtime.types import Array
 from ._text.containers import forget_columns
+from ._text.distinct import Distinct
 from ._text.documents import Document, as_document
-from ._text.tokenize import batches, warn_if_unspaced
+from ._text.numbering_kernel import hash_documents
+from ._text.tokenize import Tokenizer, batches
 from ._text.vocabulary import (
     Selection,
     WordCounts,
@@ -39,9 +45,13 @@ from ._text.vocabulary import (
 
 __all__ = ["fit", "transform"]
 
+Vectorizer = TypeVar("Vectorizer", CooccurrenceVectorizer, PMIVectorizer)
+
 _dask = import_extra("dask", "dask")
 _PRINTED_LIST = re.compile(
-    r"""[\[({](['"].*['"],?|[-\d., \n]*|.*None.*)[\])}]""", re.DOTALL
+    r"""[\[({](None, )*(['"].*(['"]|None),?|([-\d., \n]|None|nan)*)[\])}]"""
+    r"|(<\w+Array>|array\()\s*\[.*",  # as pandas and NumPy print an array
+    re.DOTALL,
 )
 _FAN_IN = 8  # parts that one task adds up
 _BLOCK_ENTRIES = 2**24  # of a block of rows, by the estimate that comes before counting
@@ -49,32 +59,40 @@ _MIN_BLOCKS = 4  # so that even a small table is summed by several workers
 _PARTITION_SIZE = 2**26  # characters, where we do the partitioning
 
 
-def fit(vectorizer: CooccurrenceVectorizer, documents: Any) -> CooccurrenceVectorizer:
+def fit(vectorizer: Vectorizer, documents: Any) -> Vectorizer:
     """Fit a vectorizer on distributed documents.
 
     The documents are computed twice, for the vocabulary and for the pairs, so persist
-    them if they are costly to make. Each partition's table is cut into blocks of rows,
-    and each block is summed by tasks of its own; only the sums come to this process.
+    them if they are costly to make. For a :class:`~sklearn_pmi.PMIVectorizer` they are
+    computed once more, to find the repeats by a shuffle of their hashes. Each
+    partition's table is cut into blocks of rows, and each block is summed by tasks of
+    its own. Only the sums come to this process, and never the text.
 
     Parameters
     ----------
-    vectorizer : CooccurrenceVectorizer
+    vectorizer : CooccurrenceVectorizer or PMIVectorizer
     documents : dask.bag.Bag or dask.dataframe.Series
         Texts or token lists.
 
     Returns
     -------
-    CooccurrenceVectorizer
+    CooccurrenceVectorizer or PMIVectorizer
         `vectorizer` itself, as ``vectorizer.fit`` would leave it, with counts equal
         to float32 rounding.
     """
-    if not isinstance(vectorizer, CooccurrenceVectorizer):
+    if isinstance(vectorizer, PMIVectorizer):
+        with vectorizer._drafting() as draft:
+            _fit_features(draft, _partitions(documents))
+    elif isinstance(vectorizer, CooccurrenceVectorizer):
+        with vectorizer._fitting():
+            _fit(vectorizer, _partitions(documents))
+    else:
         raise TypeError(
-            f"vectorizer must be a CooccurrenceVectorizer, not "
-            f"{type(vectorizer).__name__}; fit an embedder on its counts_ afterwards."
+            "vectorizer must be a CooccurrenceVectorizer or a PMIVectorizer, not "
+            f"{type(vectorizer).__name__}. Fit an embedder on the counts_ of the "
+            "first; give the second as `pretrained` to a TargetPMIVectorizer, and fit "
+            "that on a sample."
         )
-    with vectorizer._fitting():
-        _fit(vectorizer, _partitions(documents))
     return vectorizer
 
 
@@ -117,28 +135,72 @@ def transform(pipeline: Any, documents: Any) -> Any:
 
 def _fit(vectorizer: CooccurrenceVectorizer, partitions: list[Any]) -> None:
     tokenizer, window, options, workers = vectorizer._options()
-    shared_tokenizer = _share(tokenizer)
+    selection = options.require(_count_words(partitions, tokenizer, spaced=True))
+    totals = _count_pairs(partitions, tokenizer, selection, window, workers)
+    forget_columns(vectorizer)
+    vectorizer._state = CorpusCounts(totals)
 
-    parts = [_dask.delayed(_word_counts)(part, shared_tokenizer) for part in partitions]
-    word_counts, native = _reduce(_merge_word_counts, parts).compute()
-    if native:
-        warn_if_unspaced(word_counts.words, word_counts.counts)
-    selection = options.require(word_counts)
 
+def _fit_features(vectorizer: PMIVectorizer, partitions: list[Any]) -> None:
+    recipe = Recipe.of(vectorizer)
+    tokenizer = recipe.tokenizer
+    tally, partitions = _without_repeats(partitions, tokenizer)
+    rule = recipe.rule(tally)
+    selection = rule.require(_count_words(partitions, tokenizer, spaced=False))
+    totals = _count_pairs(
+        partitions, tokenizer, selection, recipe.window, recipe.workers
+    )
+    forget_columns(vectorizer)
+    vectorizer._column_name = vectorizer._batches = None
+    vectorizer._fitted = recipe.learn(totals, rule)
+
+
+def _without_repeats(
+    partitions: list[Any], tokenizer: Tokenizer
+) -> tuple[WordCounts, list[Any]]:
+    """Count the words of all rows; and leave each document to the first part with it.
+
+    The hashes of the documents are shuffled into buckets, and the text stays put.
+    """
+    n_buckets, shared = math.isqrt(len(partitions)), _share(tokenizer)
+    survey = _dask.delayed(_survey, nout=1 + n_buckets)
+    surveys = [list(survey(part, shared, n_buckets)) for part in partitions]
+    tallies, *by_bucket = zip(*surveys, strict=True)
+    settle = _dask.delayed(_first_holders, nout=len(partitions))
+    by_part = zip(*(settle(list(bucket)) for bucket in by_bucket), strict=True)
+    owned = [_dask.delayed(np.concatenate)(list(keys)) for keys in by_part]
+    tally, *owned = _dask.persist(_reduce(merge_word_counts, tallies), *owned)
+    return tally.compute(), list(map(_dask.delayed(_owned), partitions, owned))
+
+
+def _count_words(
+    partitions: list[Any], tokenizer: Tokenizer, *, spaced: bool
+) -> WordCounts:
+    """Add up the words. With `spaced`, refuse text that is not split into any."""
+    shared = _share(tokenizer)
+    parts = [_dask.delayed(_word_counts)(part, shared, spaced) for part in partitions]
+    found: WordCounts = _reduce(merge_word_counts, parts).compute()
+    return found
+
+
+def _count_pairs(
+    partitions: list[Any],
+    tokenizer: Tokenizer,
+    selection: Selection,
+    window: Window,
+    workers: Workers,
+) -> Totals:
     most = offsets(np.minimum(pair_work(selection.terms, window), selection.n_contexts))
     blocks = bands(most, min(_BLOCK_ENTRIES, most[-1] / _MIN_BLOCKS))
-    plan = _share(_Plan(selection, window, blocks))
+    plan, shared = _share(_Plan(selection, window, blocks)), _share(tokenizer)
     count = _dask.delayed(_count, nout=1 + len(blocks))
-    counted = [list(count(part, shared_tokenizer, plan)) for part in partitions]
+    counted = [list(count(part, shared, plan)) for part in partitions]
     samples, *by_block = zip(*counted, strict=True)
     sample, *sums = _dask.compute(
         _reduce(merge_samples, samples, len(selection.terms.words), Workers(1)),
         *(_reduce(sum_tables, x, selection.n_contexts, Workers(1)) for x in by_block),
     )
-    table = stack(sums, workers)
-    forget_columns(vectorizer)
-    totals = Totals(selection, window, tokenizer.settings(), table, sample)
-    vectorizer._state = CorpusCounts(totals)
+    return Totals(selection, window, tokenizer.settings(), stack(sums, workers), sample)
 
 
 class _Plan:
@@ -215,14 +277,33 @@ def _documents(partition: Any) -> Iterator[Any]:
     return map(as_document, partition)
 
 
-def _word_counts(partition: Any, tokenizer: _Shared) -> tuple[WordCounts, bool]:
+def _survey(partition: Any, tokenizer: _Shared, n_buckets: int) -> tuple[Any, ...]:
+    """Give a partition's tally of words, then each bucket of its documents' hashes."""
+    distinct, workers = Distinct(_documents(partition)), Workers(1)
+    with TokenStore(tokenizer.value.chunks(distinct, workers)) as store:
+        tally = with_repeats(store, distinct.numbers(), workers)
+    keys = distinct.keys()
+    return tally, *(keys[keys % np.uint64(n_buckets) == i] for i in range(n_buckets))
+
+
+def _first_holders(parts: list[Array]) -> list[Array]:
+    """Give of each part's keys those that no earlier part has."""
+    keys = np.concatenate(parts)
+    firsts = np.sort(np.unique(keys, return_index=True)[1])
+    ends = offsets([len(part) for part in parts])[1:-1]
+    return np.split(keys[firsts], np.searchsorted(firsts, ends))
+
+
+def _owned(partition: Any, keys: Array) -> list[Document]:
+    documents = list(Distinct(_documents(partition)))
+    return list(compress(documents, np.isin(hash_documents(documents), keys).tolist()))
+
+
+def _word_counts(partition: Any, tokenizer: _Shared, spaced: bool) -> WordCounts:
     with TokenStore(tokenizer.value.chunks(_documents(partition), Workers(1))) as store:
-        return store.word_counts, store.native
-
-
-def _merge_word_counts(parts: list[tuple[WordCounts, bool]]) -> tuple[WordCounts, bool]:
-    counts, native = zip(*parts, strict=True)
-    return merge_word_counts(counts), any(native)
+        if spaced:
+            store.require_spaced()
+        return store.word_counts
 
 
 def _count(

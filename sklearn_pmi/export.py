@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._embedding.term_table import TermTable
-from ._features import require_features
+from ._features import require_features, spelt_terms
 from ._io.files import writing
 from ._runtime.extras import import_extra
 from ._runtime.types import FilePath
@@ -43,7 +43,8 @@ def to_model2vec(features: Any, folder: FilePath) -> None:
     folder : str or path
         It is made if need be. The files of an earlier export are replaced.
     """
-    table, joiners, _ = require_features(features)
+    found = require_features(features)
+    table, joiners = spelt_terms(found), found.joiners
     options = table.tokenizer
     custom = options.settings()["functions"] + ["token_pattern"] * bool(
         options.token_pattern

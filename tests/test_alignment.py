@@ -45,14 +45,17 @@ def test_a_retrained_model_is_only_turned_and_finds_its_stored_rows(
 ):
     earlier = make_pipeline(*make()).fit(texts[:220], topics[:220])
     earlier[-1].term_vectors_.save(path := tmp_path / "terms.npz")
-    plain = make_pipeline(*make()).fit(texts, topics)
+    plain = make_pipeline(*make())
+    plain.fit_transform(texts, topics)
     aligned = make_column_transformer((make_pipeline(*make(align_to=path)), 0))
     probe = [*texts, "t0w111 t2w2x"]
     aligned.fit(np.array(texts)[:, None], topics)
     stored, free = earlier.transform(probe), plain.transform(probe)
     turned = aligned.transform(np.array(probe)[:, None])
-    assert_allclose(turned @ turned.T, free @ free.T, atol=2e-3)
     assert_allclose(turned[:, 40:], free[:, 40:], atol=1e-3)
+    if turned.shape[1] > 40:  # its first columns keep the earlier constant
+        free[:, :40] *= np.linalg.norm(stored[0, :40]) / np.linalg.norm(free[0, :40])
+    assert_allclose(turned @ turned.T, free @ free.T, atol=2e-3)
 
     def recognised(rows):
         nearest = (rows[:240, :40] @ stored[:240, :40].T).argmax(axis=1)

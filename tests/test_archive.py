@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +40,7 @@ def test_counts_of_version_1_open_and_add_to_new_ones():
         counts.cooccurrence.toarray(), [[1, 2, 1], [2, 0, 0.5], [1, 0.5, 0]]
     )
     new = ["the cat the dog", "the dog"]
-    with pytest.warns(UserWarning, match="tokenised differently"):
-        total = counts + uncut(new, window=2)
+    total = counts + uncut(new, window=2)
     assert_same_counts(total, uncut([new[0], *new], window=2))
 
 
@@ -125,12 +125,36 @@ def test_a_lack_of_memory_is_not_called_damage(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["rows", "piece_rows", "pair_keys", "word_scores", "bias"]
+    "name",
+    [
+        *[
+            "table.keys",
+            "table.rows",
+            "table.counts",
+            "held_out.keys",
+            "held_out.scores",
+        ],
+        *["scores.keys", "scores.rows", "scores.squares", "scores.bias"],
+    ],
 )
 def test_a_model_whose_arrays_do_not_fit_each_other_is_refused(name, tmp_path):
-    TargetPMIVectorizer(2).fit(["a b", "c d"], [0, 1]).save(path := tmp_path / "m.npz")
+    TargetPMIVectorizer(2).fit(["a b", "a d"], [0, 1]).save(path := tmp_path / "m.npz")
     with np.load(path) as archive:
         array = archive[name]
     rewrite(path, **{name: array[1:]})
     with pytest.raises(ValueError, match="damaged"):
         TargetPMIVectorizer.load(path)
+
+
+def test_an_array_that_overstates_its_shape_is_refused_before_it_is_allocated(tmp_path):
+    WordVectors(["a"], [[1]]).save(path := tmp_path / "v.npz")
+    with np.load(path) as archive:
+        np.savez(path, header=archive["header"].copy())
+    with (
+        zipfile.ZipFile(path, "a") as archive,
+        archive.open("vectors.npy", "w") as file,
+    ):
+        header = {"descr": "<f4", "fortran_order": False, "shape": (2**30, 2**8)}
+        np.lib.format.write_array_header_1_0(file, header)
+    with pytest.raises(ValueError, match="damaged"):
+        WordVectors.load(path)

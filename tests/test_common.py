@@ -56,6 +56,9 @@ def test_every_estimator_check_passes(kind):
     reason = "fit_transform is cross-fitted, so it differs from fit and transform"
     crossed = ["check_transformer_general", "check_transformer_data_not_an_array"]
     expected = dict.fromkeys(crossed, reason) if kind is TargetPMIVectorizer else {}
+    if kind is TargetPMIVectorizer:
+        reason = "a row of weight 0 still teaches the vectors, so a weight is no copy"
+        expected["check_sample_weight_equivalence_on_dense_data"] = reason
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the checks' tables are plain, and of low rank
         results = estimator_checks.check_estimator(
@@ -137,6 +140,7 @@ BAD_VALUES = {
     "threshold": [2, None],
     "delimiter": [None],
     "exact_weight": [-1, None],
+    "pretrained": [3, PMIVectorizer()],
     "target_type": ["regression"],
     "cv": [1, "five", None, [([0, 1], [1])]],
 }

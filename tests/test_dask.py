@@ -11,10 +11,11 @@ from checks import assert_same_counts
 from dask import delayed
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
 import sklearn_pmi.dask
-from sklearn_pmi import CooccurrenceVectorizer, WordVectors
+from sklearn_pmi import CooccurrenceVectorizer, PMIVectorizer, WordVectors
 from sklearn_pmi._cli import main
 
 
@@ -44,6 +45,47 @@ def test_any_partitioning_equals_one_process(texts, cuts, window):
     assert_same_counts(
         vectorizer.counts_, CooccurrenceVectorizer(**params).fit(texts).counts_
     )
+
+
+@pytest.mark.parametrize("cuts", [[0, 400], [0, 0, 90, 180, 270, 330, 400]])
+def test_features_equal_those_of_one_process_whatever_repeats(texts, cuts):
+    rows = [*texts[:100], "thrice", "once", *texts, "thrice", None, "thrice"]
+    model = PMIVectorizer(8, min_count=3, max_df=0.1)
+    expected = clone(model).fit_transform(rows)
+    documents = bag(*(rows[a:b] for a, b in pairwise(cuts)))
+    assert sklearn_pmi.dask.fit(model, documents) is model
+    assert "thrice" in model.term_vectors_
+    found = sklearn_pmi.dask.transform(model, documents).compute()
+    assert_allclose(found, expected, atol=1e-5)
+
+
+def test_no_text_comes_to_the_process_that_fits(texts):
+    client_process = os.getpid()
+
+    def only_on_workers(text):
+        assert os.getpid() != client_process
+        return text
+
+    documents = bag(texts[:99], texts[99:]).map(only_on_workers)
+    model = PMIVectorizer(4, preprocessor=only_on_workers)
+    assert len(sklearn_pmi.dask.fit(model, documents).term_vectors_) == 130
+
+
+def test_a_fit_that_fails_on_a_worker_changes_nothing(texts):
+    model = PMIVectorizer(4).fit(texts)
+    before = model.transform(texts)
+    with pytest.raises(TypeError, match="must be a string"):
+        sklearn_pmi.dask.fit(model, bag(texts, [{"text": "a"}]))
+    assert_array_equal(model.transform(texts), before)
+
+
+def test_arrays_that_dask_printed_are_refused_and_brackets_in_text_are_not():
+    events = pd.DataFrame({"user": [1, 1, 2], "item": ["tea", "jam", "tea"]})
+    baskets = dd.from_pandas(events.groupby("user").item.unique(), npartitions=1)
+    with pytest.raises(ValueError, match="turned lists of tokens into strings"):
+        sklearn_pmi.dask.fit(CooccurrenceVectorizer(), baskets)
+    notes = dd.from_pandas(pd.Series(["(None given)", "[None of it]"]), npartitions=2)
+    assert "given" in sklearn_pmi.dask.fit(CooccurrenceVectorizer(), notes).vocabulary_
 
 
 def test_a_series_with_missing_cells_is_fitted_and_transformed(model, texts):

@@ -5,12 +5,12 @@ import zlib
 
 import numpy as np
 import pandas as pd
+import planted
 import polars as pl
 import pytest
 import reference
 from checks import our_names, peak_of
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -18,9 +18,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
-from sklearn_pmi._embedding.joint_axes import TermFeatures, joint_axes
-from sklearn_pmi._linalg.csr import CSRArrays
-from sklearn_pmi._runtime.threads import Workers
+from sklearn_pmi._text.distinct import Distinct
 
 TITLES = ["police officer", "police sergeant", "bus driver", "truck driver", "nurse"]
 CATEGORIES = [
@@ -43,26 +41,6 @@ def outside(words):
     """Stand in for a pretrained model, which knows that a lorry is a truck."""
     seeds = [zlib.crc32(word.replace("lorry", "truck").encode()) for word in words]
     return np.array([np.random.default_rng(seed).standard_normal(12) for seed in seeds])
-
-
-@pytest.mark.parametrize("n_documents", [20, 400])
-def test_the_joint_axes_equal_naive_code(n_documents, monkeypatch):
-    monkeypatch.setattr("sklearn_pmi._embedding.joint_axes._N_STEPS", 30)
-    rng = np.random.default_rng(0)
-    counts, pieces = rng.poisson(0.2, (n_documents, 60)), rng.poisson(0.1, (60, 90))
-    dense, own = rng.standard_normal((60, 5)).astype(np.float32), rng.random(60)
-    documents, by_word = (CSRArrays.of(sparse.csr_array(x)) for x in (counts, pieces))
-    axes = joint_axes(
-        documents,
-        TermFeatures(dense, by_word, 90, own),
-        8,
-        0,
-        np.arange(60, dtype=np.uint64),
-        Workers(),
-    )
-    found = dense @ axes.dense + pieces @ axes.pieces + axes.own
-    expected = reference.joint_rows(counts, np.hstack([dense, pieces, np.diag(own)]), 8)
-    assert_allclose(found @ found.T, expected @ expected.T, atol=0.02)
 
 
 @pytest.mark.parametrize("exact_weight", [0, 1])
@@ -132,13 +110,18 @@ def test_a_repeated_string_is_read_once_and_counted_every_time():
     assert_array_equal(rows, [vectorizer.transform([x])[0] for x in X])
 
 
-def test_documents_beyond_what_is_remembered_get_the_same_rows(
-    texts, monkeypatch, small_pieces
-):
-    vectorizer = PMIVectorizer(8)
-    expected = np.tile(vectorizer.fit_transform(texts), (3, 1))
-    monkeypatch.setattr("sklearn_pmi._text.distinct._MEMORY", 5000)
-    assert_array_equal(vectorizer.transform(iter(texts * 3)), expected)
+def test_repeats_are_found_across_batches(texts, monkeypatch, small_pieces):
+    expected = np.tile(PMIVectorizer(8, min_count=1).fit_transform(texts), (3, 1))
+    monkeypatch.setattr("sklearn_pmi._text.distinct._BATCH", 500)
+    found = PMIVectorizer(8, min_count=1).fit_transform(iter(texts * 3))
+    assert_array_equal(found, expected)
+
+
+def test_documents_that_look_alike_in_memory_are_no_repeats():
+    X = ["ab", "\u6261", "ab\0", ["ab"], ["a", "b"], ["b", "a"], "", [], "ab", ["ab"]]
+    distinct = Distinct(X)
+    assert list(distinct) == X[:8]
+    assert distinct.numbers().tolist() == [*range(8), 0, 3]
 
 
 def test_many_repeats_cost_little_more_than_their_rows():
@@ -259,26 +242,60 @@ def test_a_saved_model_gives_identical_rows(kind, source, tmp_path):
             kind.load(path)
 
 
-def test_a_rare_emoji_or_code_keeps_a_row_in_a_large_corpus():
-    X = [*reference.topic_corpus(0, 2200)[0], "XZ", "🙂", "😡"]
-    rows = PMIVectorizer(8).fit_transform(X)[-3:]
+@pytest.fixture
+def large(monkeypatch):
+    """Make min_count="auto" take any corpus for a large one."""
+    monkeypatch.setattr("sklearn_pmi._strings.terms.auto_min_count", lambda _: 2)
+
+
+def test_a_rare_emoji_or_code_keeps_a_row_in_a_large_corpus(texts, large):
+    rows = PMIVectorizer(8).fit_transform([*texts, "XZ", "🙂", "😡"])[-3:]
     assert_allclose(np.linalg.norm(rows, axis=1), 1, rtol=1e-5)
     assert len(np.unique(rows, axis=0)) == 3
 
 
-@pytest.mark.parametrize(("sizes", "kept"), [((10**6,), True), ((10,), False)])
-def test_only_a_large_corpus_loses_words_that_occur_once(
-    texts, monkeypatch, sizes, kept
-):
-    monkeypatch.setattr("sklearn_pmi._counting.string_terms._SIZES", sizes)
-    lookalike = texts[0].split()[0] + "s"
-    model = PMIVectorizer(4).fit([*texts, lookalike])
-    assert (lookalike in model.term_vectors_) is kept
+def test_only_a_large_corpus_loses_words_that_occur_once(texts, request):
+    X = [*texts, lookalike := texts[0].split()[0] + "s"]
+    assert PMIVectorizer(4).fit(X).coverage([lookalike]) == 1
+    request.getfixturevalue("large")
+    assert 0 < PMIVectorizer(4).fit(X).coverage([lookalike]) < 1
 
 
-@pytest.mark.parametrize("sizes", [(10**6,), (10,)])
-def test_a_column_of_ids_has_a_bounded_model_at_any_size(monkeypatch, sizes):
-    monkeypatch.setattr("sklearn_pmi._counting.string_terms._SIZES", sizes)
-    monkeypatch.setattr("sklearn_pmi._counting.string_terms._MOST_TERMS", 50)
-    model = PMIVectorizer(4).fit([f"order{i}" for i in range(300)])
-    assert len(model.term_vectors_) == 50
+def test_a_column_of_ids_keeps_them_up_to_a_bound(monkeypatch, large):
+    X = [f"order{i}" for i in range(300)]
+    assert (PMIVectorizer(4).fit(X).coverage(X) == 1).all()
+    monkeypatch.setattr("sklearn_pmi._strings.terms._MOST_HIDDEN", 50)
+    assert (PMIVectorizer(4).fit(X).coverage(X) == 1).sum() == 50
+
+
+def test_a_word_without_its_accents_is_nearest_to_its_own():
+    vectorizer = PMIVectorizer()
+    rows = vectorizer.fit_transform(["Plate", "Pâté", "Soup", "Pâte"])
+    cosines = rows @ vectorizer.transform(["pate"])[0]
+    assert cosines[0] < min(cosines[1], cosines[3])
+    assert rows[1] @ rows[3] < 0.99
+
+
+@pytest.mark.parametrize("kind", [PMIVectorizer, TargetPMIVectorizer])
+def test_coverage_is_the_share_of_the_words_that_are_known(kind):
+    model = kind(4, stop_words=["the"]).fit([*TITLES, "nurse!"], list("aabbcc"))
+    expected = {
+        "Police driver": 1,
+        "the police жук жук!!": 1 / 3,
+        "nurs": (5 / 8) ** 2,  # five of its seven pieces are those of nurse
+        "!": 1,
+        "🙂": 0,
+        "the": 0,
+        "": 0,
+        None: 0,
+    }
+    assert_allclose(model.coverage([*expected, *expected]), [*expected.values()] * 2)
+    assert model.coverage([]).shape == (0,)
+
+
+def test_coverage_tells_typos_from_random_strings():
+    rng = np.random.default_rng(0)
+    words, junk = planted.random_words(rng, 2, 1000)
+    model = PMIVectorizer(4).fit(words)
+    assert model.coverage([word + "s" for word in words]).min() > 0.4
+    assert model.coverage(junk).mean() < 0.1

@@ -2,12 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
-import numpy as np
-
-from .._runtime.types import Array, FilePath
+from .._runtime.types import FilePath
 from .._word_vectors import WordVectors
 
 Estimator = TypeVar("Estimator")
@@ -49,6 +47,16 @@ def _load(path: FilePath, files: dict[str, tuple[Any, WordVectors]]) -> WordVect
     return files[name][1]
 
 
+def check_known(known: int, total: int) -> None:
+    """Check how many of a text's tokens have a vector."""
+    if total and not known:
+        raise ValueError(
+            "`vectors` knows no word of this text. Check that it is for this language, "
+            "and that lowercase and the other tokenising options match how it was made."
+        )
+    warn_if_few_known(known, total)
+
+
 def warn_if_few_known(known: int, total: int) -> None:
     if known < total / 2:
         warnings.warn(
@@ -57,33 +65,3 @@ def warn_if_few_known(known: int, total: int) -> None:
             "tokenising options match how it was made.",
             stacklevel=5,
         )
-
-
-def ask(
-    function: Callable[[list[str]], Any], words: list[str], width: int | None = None
-) -> Array:
-    """Get the vectors of some words from a user's function, and check them."""
-    answer = function(list(words))
-    expected = f"an array of shape ({len(words)}, {width or 'n_dimensions'})"
-    try:
-        with np.errstate(over="ignore"):
-            vectors = np.asarray(answer, np.float32)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"The function given as vectors must return {expected} of numbers, a row "
-            f"for each word; it returned a {type(answer).__name__} ({error})."
-        ) from error
-    if vectors.ndim != 2 or vectors.shape != (
-        len(words),
-        width or vectors.shape[1] or 1,
-    ):
-        raise ValueError(
-            f"The function given as vectors must return {expected}, a row for each "
-            f"word; it returned shape {vectors.shape}."
-        )
-    if not (finite := np.isfinite(vectors).all(axis=1)).all():
-        raise ValueError(
-            f"The function given as vectors returned NaN or infinity for "
-            f"{words[finite.argmin()]!r}. Return zeros for a word that has no vector."
-        )
-    return vectors

@@ -2,18 +2,18 @@
 
 import json
 import lzma
+import math
 import zipfile
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
 from .._runtime.types import FilePath
 from .files import is_compressed, writing
-
-VERSION = 1
+from .upgrade import file_version, upgrade_file
 
 Loaded = TypeVar("Loaded")
 
@@ -33,14 +33,22 @@ def kind_of(path: FilePath) -> str | None:
 def save_archive(path: FilePath, kind: str, fields: dict[str, Any]) -> None:
     """Store the fields that are arrays as arrays, and the others in the header."""
     check_archive_name(path)
+    with writing(path) as file:
+        write_archive(file, kind, fields)
+
+
+def write_archive(file: IO[bytes], kind: str, fields: dict[str, Any]) -> None:
     arrays = {
         name: value for name, value in fields.items() if isinstance(value, np.ndarray)
     }
-    header = {"kind": kind, "version": VERSION}
+    for name, array in arrays.items():
+        if array.dtype.kind in "OT":  # which would need pickle
+            arrays[name] = np.array(list(map(str, array)))
+    header = {"kind": kind, "version": file_version(kind)}
     header.update((name, fields[name]) for name in fields if name not in arrays)
     text = np.frombuffer(json.dumps(header).encode("ascii"), np.uint8)
     # This is numpy.savez, which in NumPy 1 leaves the archive open after an error.
-    with writing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         for name, array in {"header": text, **arrays}.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
@@ -60,21 +68,34 @@ def load_archive(
             with zipfile.ZipFile(file) as whole:
                 if name := whole.testzip():
                     raise ValueError(f"{name} fails its checksum")
+                for member in whole.infolist():
+                    _check_size(whole, member)
             file.seek(0)
             with np.load(file, allow_pickle=False) as archive:
                 header = json.loads(archive["header"].tobytes())
                 found, version = header.pop("kind"), header.pop("version")
-                if version <= VERSION and found == kind:
+                if version <= file_version(kind) and found == kind:
                     arrays = {n: archive[n] for n in archive.files if n != "header"}
-                    return build(header | arrays)
+                    return build(upgrade_file(kind, version, header | arrays))
         except (*problems, *unreadable) as error:
             raise ValueError(
                 f"{path} is damaged, or was not written by {kind}.save ({error}). If "
                 "it is in another format, give it that format's suffix."
             ) from error
-    if version > VERSION:
+    if found == kind:
         raise ValueError(
             f"{path} has format version {version}, which is newer than this release "
-            f"can read ({VERSION}). Upgrade sklearn-pmi."
+            f"can read ({file_version(kind)}). Upgrade sklearn-pmi."
         )
     raise ValueError(f"{path} holds {found}, not {kind}; open it with {found}.load.")
+
+
+def _check_size(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+    """Refuse an array that promises more than it has, before it is allocated."""
+    with archive.open(member) as file:
+        if np.lib.format.read_magic(file) != (1, 0):
+            raise ValueError(f"{member.filename} has an unknown header")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        size = file.tell() + math.prod(shape) * dtype.itemsize
+        if size > member.file_size and not dtype.hasobject:  # which NumPy refuses
+            raise ValueError(f"{member.filename} is shorter than it says")

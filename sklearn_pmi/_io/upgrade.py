@@ -1,4 +1,4 @@
-"""Open what earlier releases pickled. Only this module knows their private names.
+"""Open what earlier releases stored, by one chain of steps from version to version.
 
 A pickle of state version 1 names modules that no longer exist. They are registered
 here with stand-ins, which hold the old fields until `upgrade_state` converts them.
@@ -8,7 +8,10 @@ import sys
 from types import ModuleType
 from typing import Any
 
-STATE_VERSION = 2
+from .release_2 import model_fields
+
+STATE_VERSION = 3
+_ONE_STEP = ("PMIVectorizer", "TargetPMIVectorizer")
 
 
 class _Fields:
@@ -56,7 +59,24 @@ def upgrade_state(kind: str, state: dict[str, Any]) -> dict[str, Any]:
             f"This {kind} was pickled with state version {version}, which is newer "
             f"than this release can read ({STATE_VERSION}). Upgrade sklearn-pmi."
         )
-    return state if version == STATE_VERSION else _from_version_1(state)
+    for step in [_from_version_1, _from_version_2][version - 1 :]:
+        state = step(state)
+    return state
+
+
+def file_version(kind: str) -> int:
+    """Give the version of the files that this release writes for a class."""
+    return 2 if kind in _ONE_STEP else 1
+
+
+def upgrade_file(kind: str, version: int, fields: dict[str, Any]) -> dict[str, Any]:
+    """Bring the fields of an archive to the current version."""
+    if version == file_version(kind):
+        return fields
+    is_table = "vectors" not in fields["functions"]
+    lowercase = fields["parameters"]["lowercase"]
+    new = dict.fromkeys(["feature_names_in", "input_kind", "pretrained"])
+    return fields | new | model_fields(fields, lowercase, fields["rules"], is_table)
 
 
 def upgrade_output(state: dict[str, Any]) -> dict[str, Any] | None:
@@ -85,6 +105,19 @@ def _from_version_1(state: dict[str, Any]) -> dict[str, Any]:
             "options": vars(options),
             "counted": list(counted),
         }
+    return state
+
+
+def _from_version_2(state: dict[str, Any]) -> dict[str, Any]:
+    if "cv" in state:
+        state["pretrained"] = None
+    if "_model" in state:
+        fields = state.pop("_model") | state.pop("_scores", {})
+        names = {"target_type": "target_type_", "classes": "classes_"}
+        for new, old in (names | {"score_names": "_names"}).items():
+            fields[new] = state.pop(old, None)
+        settings = state["lowercase"], state["_rules"], not callable(state["vectors"])
+        state["_fitted"] = model_fields(fields, *settings)
     return state
 
 

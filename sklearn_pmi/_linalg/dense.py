@@ -62,7 +62,7 @@ def inner(left: Array, right: Array, workers: Workers) -> Array:
     return sum(parts, np.zeros((left.shape[1], right.shape[1]), left.dtype))
 
 
-def typical(sizes: Array) -> float:
+def median_nonzero(sizes: Array) -> float:
     """Give the median of the sizes that are above zero, or 1 if none is."""
     return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
 

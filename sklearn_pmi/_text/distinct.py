@@ -1,55 +1,50 @@
 """Work on each distinct document once, as a column of categories calls for."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from itertools import chain, islice
-from typing import Any
+from itertools import chain, compress
 
 import numpy as np
 
-from .._runtime.threads import spans
 from .._runtime.types import Array
-from . import numbering_kernel
 from .documents import Document
+from .key_table import KeyTable
+from .numbering_kernel import hash_documents
+from .tokenize import batches
 
-# In characters, with what a dict spends on an entry. Documents that first come after
-# this much was remembered are not recognised again, so that memory stays bounded.
-_MEMORY = 2**25
-_ENTRY = 100
+_BATCH = 2**18  # characters
 
 
 class Distinct:
-    """Passes on the documents that have not come before, and notes the others."""
+    """Passes on the documents that have not come before, which it knows by a hash."""
 
     def __init__(self, documents: Iterable[Document]) -> None:
-        self._documents = iter(documents)
-        self._numbers: list[Array] = [np.zeros(0, np.int64)]
+        self._documents = documents
+        self._seen = KeyTable()
+        self._numbers: list[Array] = [np.zeros(0, np.int32)]
 
     def __iter__(self) -> Iterator[Document]:
-        return chain.from_iterable(self._new_batches())
+        return chain.from_iterable(map(self._new, batches(self._documents, _BATCH)))
 
-    @cached_property
+    def keys(self) -> Array:
+        """Give the hash of each document that was passed on."""
+        return self._seen.keys()
+
     def numbers(self) -> Array:
-        """For each document, its position among those that were passed on."""
+        """Give for each document its position among those that were passed on."""
         return np.concatenate(self._numbers)
 
     def expand(self, rows: Array) -> Array:
-        """Turn a row for each distinct document into one for each, in place."""
-        numbers = self.numbers
-        if len(numbers) > len(rows):
-            rows.resize((len(numbers), rows.shape[1]), refcheck=False)
-            # No document's number is above its position, so go from the end.
-            for part in reversed(spans(len(numbers), 4096)):
-                rows[part] = rows[numbers[part]]
-        return rows
+        """Turn a row for each distinct document into one for each."""
+        if sum(map(len, self._numbers)) == len(rows):
+            return rows
+        return rows.take(self.numbers(), axis=0)
 
-    def _new_batches(self) -> Iterator[list[Document]]:
-        known: dict[Any, int] = {}
-        room, n_distinct = _MEMORY, 0
-        while batch := list(islice(self._documents, 512)):
-            numbers, new, room = numbering_kernel.number_documents(
-                batch, known, n_distinct, room, _ENTRY
-            )
-            self._numbers.append(numbers)
-            n_distinct += len(new)
-            yield new
+    def _new(self, batch: list[Document]) -> Iterable[Document]:
+        n_before = self._seen.count
+        numbers = self._seen.add(hash_documents(batch))
+        self._numbers.append(numbers)
+        if self._seen.count - n_before == len(batch):
+            return batch
+        # A new document is one whose number is above all before it.
+        highest = np.maximum.accumulate(np.append(n_before - 1, numbers))
+        return compress(batch, (np.diff(highest) > 0).tolist())

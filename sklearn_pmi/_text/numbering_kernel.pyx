@@ -1,36 +1,70 @@
 """Passes over words and over int32 token ids, in which -1 ends each document."""
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
 
 import numpy as np
+
+cdef extern from "compiler.h" nogil:
+    uint64_t load_bytes(const uint8_t* source)
+
+
+cdef inline uint64_t mix(uint64_t code) noexcept nogil:
+    code *= 0x9E3779B97F4A7C15ULL
+    return code ^ code >> 32
 
 
 def number(list words, dict numbers):
     """Give each word's number, adding the words that have none; and list those."""
     cdef Py_ssize_t i, size
-    cdef int32_t[::1] found = np.empty(len(words), np.int32)
+    result = np.empty(len(words), np.int32)
+    cdef int32_t[::1] found = result
     cdef list new = []
     for i in range(len(words)):
         size = len(numbers)
         found[i] = numbers.setdefault(words[i], size)
         if found[i] == size:
             new.append(words[i])
-    return np.asarray(found), new
+    return result, new
 
 
 def hash_words(list words):
     """Hash the words' code points. Stored samples rest on this: it must not change."""
-    cdef uint64_t[::1] hashes = np.empty(len(words), np.uint64)
+    result = np.empty(len(words), np.uint64)
+    cdef uint64_t[::1] hashes = result
     cdef uint64_t code
     cdef Py_UCS4 character
     cdef Py_ssize_t i
     for i in range(len(words)):
         code = 1
         for character in <str?>words[i]:
-            code = (code + <uint64_t>character) * 0x9E3779B97F4A7C15ULL
-            code ^= code >> 32
+            code = mix(code + <uint64_t>character)
         hashes[i] = code
-    return np.asarray(hashes)
+    return result
+
+
+def hash_pairs(const int32_t[::1] ids, const uint64_t[::1] keys):
+    """Give at each position the hash of its word's key after the one before it.
+
+    The key before is 0 at the start of a document. A word whose key is 0 has the hash
+    0. At a document's end stands one hash of all its pairs. Stored
+    scores rest on this: it must not change.
+    """
+    result = np.empty(ids.shape[0], np.uint64)
+    cdef uint64_t[::1] hashes = result
+    cdef uint64_t key, previous = 0, total = 1
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(ids.shape[0]):
+            if ids[i] < 0:
+                hashes[i], previous, total = mix(total), 0, 1
+            else:
+                key = keys[ids[i]]
+                hashes[i] = mix(mix(previous) + key) if key else 0
+                total += hashes[i]
+                previous = key
+    return result
 
 
 def renumber(const int32_t[::1] ids, const int32_t[::1] numbers, int32_t[::1] out):
@@ -69,28 +103,31 @@ def count_words(
     return np.asarray(documents)
 
 
-def number_documents(
-    list documents, dict known, int64_t n_distinct, int64_t room, int64_t overhead
-):
-    """Number texts and token lists, remembering new ones while there is room.
+cdef uint64_t hash_text(str text, uint64_t code) noexcept:
+    """Hash the bytes that Python holds, which are the same for equal strings."""
+    cdef const uint8_t* at = <const uint8_t*>PyUnicode_DATA(text)
+    cdef size_t left = len(text) * PyUnicode_KIND(text)
+    cdef uint8_t[8] last = [0] * 8
+    code = mix(code ^ (left << 3 | PyUnicode_KIND(text)))
+    while left >= 8:
+        code = mix(code ^ load_bytes(at))
+        at, left = at + 8, left - 8
+    memcpy(last, at, left)
+    return mix(code ^ load_bytes(last))
 
-    Returns the numbers, the documents that were not known, and the room that is left.
-    """
-    cdef int64_t[::1] numbers = np.empty(len(documents), np.int64)
-    cdef list new = []
+
+def hash_documents(list documents):
+    """Hash texts and token lists. Stored totals rest on this: it must not change."""
+    cdef uint64_t[::1] hashes = np.empty(len(documents), np.uint64)
     cdef Py_ssize_t i
     for i in range(len(documents)):
-        document = documents[i]
-        key = document if type(document) is str else tuple(document)
-        found = known.get(key)
-        if found is None:
-            found = n_distinct + len(new)
-            new.append(document)
-            if room > 0:
-                known[key] = found
-                room -= overhead + len(key) * (1 if key is document else overhead)
-        numbers[i] = found
-    return np.asarray(numbers), new, room
+        hashes[i] = 1
+        if type(documents[i]) is str:
+            hashes[i] = hash_text(documents[i], 0)
+        else:
+            for token in documents[i]:
+                hashes[i] = hash_text(<str?>token, hashes[i])
+    return np.asarray(hashes)
 
 
 def take_batch(documents, Py_ssize_t limit):

@@ -52,12 +52,3 @@ def find_pieces(
     return Pieces(
         table.keys(), CSRArrays(indptr, numbers, np.ones(len(numbers), np.float32))
     )
-
-
-def known_pieces(words: Sequence[str], known: KeyTable) -> CSRArrays:
-    """Give the pieces of each word that `known` has, as ones in its numbering."""
-    indptr, hashes = hash_pieces(words, False, True)
-    numbers = known.find(hashes)
-    entries = np.flatnonzero(numbers < known.count)
-    indptr = np.searchsorted(entries, indptr).astype(np.int64, copy=False)
-    return CSRArrays(indptr, numbers[entries], np.ones(len(entries), np.float32))

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._estimator.linear_form import as_dense
-from .._features import require_features
+from .._features import require_features, term_rows
 from .._runtime.checks import check_integer
-from .._target_pmi_vectorizer import TargetPMIVectorizer
 
 # A word with this share of the tokens, and this count, is as well known as any.
 _COMMON, _OFTEN = 1e-3, 100
@@ -46,11 +45,8 @@ def top_terms(
     [[('otter', ...)]]
     """
     check_integer("topn", topn, 0)
-    table, _, owner = require_features(features)
-    rows = table.pooling.term_rows()
-    if isinstance(owner, TargetPMIVectorizer):
-        rows = owner._scores.term_rows(rows)
-    counts = np.ones(len(rows)) if table.counts is None else table.counts
+    words, rows, counts = term_rows(require_features(features))
+    counts = np.ones(len(rows)) if counts is None else counts
     if directions is None:
         directions = np.eye(rows.shape[1])
     directions = np.atleast_2d(as_dense(directions))
@@ -60,7 +56,7 @@ def top_terms(
             f"got shape {directions.shape}. After a ColumnTransformer, take this "
             "step's columns by its output_indices_."
         )
-    is_word = np.array(list(map(_is_word, table.words)), bool)
+    is_word = np.array(list(map(_is_word, words)), bool)
     known = np.flatnonzero(is_word & (counts > 0))
     rows = rows[known] * (
         np.sqrt(np.minimum(counts[known, None], max(_COMMON * counts.sum(), _OFTEN)))
@@ -69,7 +65,7 @@ def top_terms(
     for direction in directions.astype(np.float32):
         scores = rows @ direction
         best = np.argsort(-scores, kind="stable")[:topn]
-        lists.append([(table.words[known[i]], float(scores[i])) for i in best])
+        lists.append([(words[known[i]], float(scores[i])) for i in best])
     return lists
 
 

@@ -1,0 +1,3 @@
+from .._runtime.types import Array
+
+def add_rows(rows: Array, keys: Array, weights: Array) -> None: ...

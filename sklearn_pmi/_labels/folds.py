@@ -1,0 +1,132 @@
+"""Cut the rows into folds, so that no row is scored by a model that saw its label."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.model_selection import check_cv
+from sklearn.utils import check_random_state
+
+from .._runtime.checks import check_integer
+from .._runtime.types import Array
+from .._strings.bags import Bags
+from .._text.rules import UNSPACED
+from .._text.tokenize import END
+from .targets import Target
+
+_SENTENCE = 5  # words, from which equal free texts are copies and no coincidence
+_TOKENS_A_WORD = 4  # in a script without spaces: two characters, and their pairs
+
+
+class Folds(NamedTuple):
+    """Two tables of rows x folds."""
+
+    is_training: Array
+    is_held_out: Array
+
+
+def find_copies(texts: Bags, n_rows: Array) -> Array:
+    """Mark the texts whose rows are copies of one, and not a category that recurs.
+
+    The texts alone decide, since folds that followed the labels would leak them. Where
+    most of them occur once, the column is free text, in which sentences do not recur.
+    """
+    if n_rows.max() == 1 or np.mean(n_rows == 1) < 0.5:
+        return np.zeros(len(n_rows), bool)
+    sizes = [
+        1 / _TOKENS_A_WORD if UNSPACED.match(word) else word[:1].isalnum()
+        for word in texts.words
+    ]
+    totals = np.cumsum(np.array([*sizes, 0], float)[texts.ids])[texts.ids == END]
+    return np.asarray((n_rows > 1) & (np.diff(totals, prepend=0) >= _SENTENCE))
+
+
+def make_folds(
+    cv: Any, target: Target, originals: Array, groups: Any, random_state: Any
+) -> Folds:
+    """Give the folds. `originals` has one number for a row and its copies."""
+    used, strata = target.weights > 0, np.zeros(len(originals), int)
+    if has_classes := target.kind in ("binary", "multiclass"):
+        strata[used] = target.values.indices
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        check_integer("cv", cv, 2)
+        if groups is not None:
+            units, strata = _group_numbers(groups, len(used)), 0 * strata
+        else:
+            units = originals
+        dealt = _deal(units[used], strata[used], int(cv), random_state)
+        is_held_out = np.zeros((len(used), dealt.max() + 1), bool)
+        is_held_out[used, dealt] = True
+        is_training = ~is_held_out
+    else:
+        y = strata if has_classes else target.values
+        is_training, is_held_out = _split(cv, y, groups, len(used))
+    is_held_out &= used[:, None]
+    for training, held_out in zip(is_training.T, is_held_out.T, strict=True):
+        training &= used & (np.bincount(originals, held_out)[originals] == 0)
+    return Folds(is_training, is_held_out)
+
+
+def _deal(units: Array, strata: Array, n_folds: int, random_state: Any) -> Array:
+    """Deal out shuffled units class by class, which also suits a class of one."""
+    _, firsts, units = np.unique(units, return_index=True, return_inverse=True)
+    order = check_random_state(random_state).permutation(len(firsts))
+    order = order[np.argsort(strata[firsts][order], kind="stable")]
+    return np.asarray(np.argsort(order)[units] % n_folds)
+
+
+def _split(cv: Any, y: Any, groups: Any, n_rows: int) -> Folds:
+    if groups is None and _needs_groups(cv):
+        raise ValueError(
+            f"cv is a {type(cv).__name__}, which needs groups. Pass groups= to fit. "
+            "Through a Pipeline, pass stepname__groups=, or groups= after "
+            "sklearn.set_config(enable_metadata_routing=True)."
+        )
+    every = np.arange(n_rows)
+    try:
+        splits = check_cv(cv).split(every[:, None], y, groups)
+        splits = [(every[train], every[test]) for train, test in splits]
+    except IndexError as error:
+        raise ValueError(
+            f"cv was made for other rows than these {n_rows:,} ({error}). {_SPLIT_CURE}"
+        ) from None
+    folds = Folds(*np.zeros((2, n_rows, len(splits)), bool))
+    for fold, (train, test) in enumerate(splits):
+        folds.is_training[train, fold] = folds.is_held_out[test, fold] = True
+    if (
+        not splits
+        or not folds.is_training.any(axis=0).all()
+        or (folds.is_training & folds.is_held_out).any()
+    ):
+        raise ValueError(
+            "cv must give at least one fold, each with some training rows and with "
+            "none of them among its test rows, or the scores would leak the labels."
+        )
+    is_named = np.asarray((folds.is_training | folds.is_held_out).any(axis=1))
+    if (n_named := is_named.sum()) < n_rows and is_named[:n_named].all():
+        raise ValueError(
+            f"cv splits only the first {n_named:,} of these {n_rows:,} rows. "
+            + _SPLIT_CURE
+        )
+    return folds
+
+
+_SPLIT_CURE = (
+    "Give splits of all the rows that this step is fitted on; within a search, give a "
+    "number or a splitter such as KFold."
+)
+
+
+def _needs_groups(cv: Any) -> bool:
+    routing = getattr(cv, "get_metadata_routing", None)
+    return bool(routing and routing().consumes("split", ["groups"]))
+
+
+def _group_numbers(groups: Any, n_rows: int) -> Array:
+    names, numbers = np.unique(np.asarray(groups), return_inverse=True)
+    if np.shape(groups) != (n_rows,) or len(names) < 2:
+        raise ValueError(
+            f"groups must name a group for each of the {n_rows} rows, and two groups "
+            f"at least; got {len(names)} in shape {np.shape(groups)}."
+        )
+    return np.asarray(numbers)

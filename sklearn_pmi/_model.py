@@ -1,0 +1,189 @@
+"""All that a one-step estimator has learned: a table of terms, and any scores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._embedding.term_table import Parts
+from ._labels.scores import HeldOutScores, LabelScores
+from ._linalg.csr import row_sums
+from ._linalg.dense import join_rows, lengths
+from ._runtime.threads import Workers
+from ._runtime.types import Array
+from ._strings.bags import Bags
+from ._strings.keyed_rows import check_shapes
+from ._strings.outside import KeyedVectors, Outside, ask
+from ._strings.quantised import Quantised
+from ._strings.table import StringTable
+from ._text.pieces_kernel import hash_pieces
+from ._text.tokenize import END, Chunk, Tokenizer
+
+# The user's function from words to outside vectors, if there is one.
+Function: TypeAlias = Callable[[list[str]], Any] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    tokenizer: Tokenizer
+    table: StringTable
+    scores: LabelScores | None = None
+    held_out: HeldOutScores | None = None
+
+    @property
+    def width(self) -> int:
+        return self.table.width + (self.scores.width if self.scores else 0)
+
+    def read(self, chunk: Chunk) -> Bags:
+        return Bags.of(chunk, self.tokenizer, self.table.ignored_set)
+
+    def transform(
+        self, chunks: Iterable[Chunk], function: Function, workers: Workers
+    ) -> Array:
+        """Give a row for each document."""
+        chunks, asked = self._ask(chunks, function)
+
+        def embed(chunk: Chunk) -> Array:
+            bags = self.read(chunk)
+            rows, words = self.table.embed(bags, workers, asked)
+            if self.scores is None:
+                return rows
+            scores = self.scores.of_documents(bags, rows, words.is_found, workers)
+            if self.held_out is not None:
+                self.held_out.recall(bags, scores)
+            return self.scores.join(rows, scores)
+
+        return _join(workers.map(embed, chunks), self.width)
+
+    def coverage(self, chunk: Chunk) -> Array:
+        """Give each document's mean, over its words, of how well they are known."""
+        bags = self.read(chunk)
+        n_pieces = np.maximum(np.diff(hash_pieces(bags.unaccented, False, True)[0]), 1)
+        known = np.zeros(len(bags.words))
+        for table in filter(None, [self.table, self.scores]):
+            numbers, selection = table.select(bags)
+            # Any string has a few known pieces, but only a near miss has most of them.
+            share = np.diff(selection.indptr) / (n_pieces + 1)
+            known = np.maximum(known, np.where(numbers < len(table.keys), 1, share**2))
+        if (outside := self.table.outside) is not None:
+            known[outside.find(bags.keys).any(axis=1)] = 1
+        # Punctuation and symbols decide only where there is nothing else.
+        is_word = np.array([any(map(str.isalnum, word)) for word in bags.words], bool)
+        weights = np.append(np.where(is_word, 1, 1e-12) * (bags.keys > 0), 0)[bags.ids]
+        indptr = np.append(0, np.flatnonzero(bags.ids == END) + 1)
+        tokens = bags.counts._replace(indptr=indptr)
+        total = row_sums(tokens, weights)
+        found = row_sums(tokens, weights * np.append(known, 0)[bags.ids])
+        return np.asarray((found / np.where(total, total, 1)).round(9))
+
+    def parts(self, chunk: Chunk, function: Function) -> Parts:
+        """Take apart the row of the only document of a chunk."""
+        (chunk,), asked = self._ask([chunk], function)
+        bags = self.read(chunk)
+        rows, _, is_found = self.table.word_rows(bags, Workers(1), asked)
+        rows = rows * bags.counts.data[:, None].astype(float)
+        rows /= lengths(rows.sum(axis=0, keepdims=True))
+        if self.scores is not None:
+            return self.scores.parts(bags, rows, is_found)
+        names = [bags.words[i] for i in np.flatnonzero(is_found).tolist()]
+        return Parts(names, rows[is_found], np.zeros(self.width))
+
+    def term_rows(self) -> Array:
+        """Give what each spelt term adds to the output, in a typical document."""
+        words = self.table.words
+        rows = self.table.take(np.arange(len(words)))
+        if self.scores is None:
+            return rows
+        terms = self.read(Chunk(np.zeros(0, np.int32), words))
+        return self.scores.term_rows(terms, rows)
+
+    def term_vectors(self) -> dict[str, Any]:
+        """Give the state of a WordVectors, with all that `align_to` needs."""
+        table, n_spelt = self.table, len(self.table.words)
+        state = {
+            "words": table.words,
+            "vectors": table.take(np.arange(n_spelt)),
+            "counts": table.counts,
+            "hidden_keys": table.keys[n_spelt : table.n_terms],
+            "hidden_vectors": table.take(np.arange(n_spelt, table.n_terms)),
+        }
+        names = ["target_type", "labels", "dense_scale"] if self.scores else []
+        return state | {name: getattr(self.scores, name) for name in names}
+
+    def fields(self) -> dict[str, Any]:
+        """Give builtins and arrays, under the names of the file format."""
+        names = ["table", "scores", "held_out"]
+        return dict(item for name in names for item in _flat(name, getattr(self, name)))
+
+    @classmethod
+    def of(cls, fields: dict[str, Any], tokenizer: Tokenizer) -> "Model":
+        """Build it again from its fields."""
+        names = ["table", "scores", "held_out"]
+        return cls(tokenizer, *(_nested(name, fields) for name in names))
+
+    def check(self) -> None:
+        """Raise unless the arrays, which may be from a file, fit each other."""
+        self.table.check()
+        if (scores := self.scores) is not None:
+            scores.check()
+            if scores.dense_scores is not None:
+                check_shapes(scores, {"dense_scores": (self.table.width, scores.width)})
+        if (held_out := self.held_out) is not None:
+            n_scores = self.width - self.table.width
+            check_shapes(held_out, {"scores": (len(held_out.keys), n_scores)})
+            if held_out.index.count != len(held_out.keys):
+                raise ValueError("its held-out texts are not distinct")
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
+        return self  # it never changes
+
+    def _ask(
+        self, chunks: Iterable[Chunk], function: Function
+    ) -> tuple[Iterable[Chunk], KeyedVectors | None]:
+        """Ask a function once for the new words of all the chunks."""
+        outside = self.table.outside
+        if outside is None or function is None:
+            return chunks, None
+        chunks = [chunk.compact() for chunk in chunks]
+        words = sorted({word for chunk in chunks for word in chunk.words()})
+        keys = self.read(Chunk(np.zeros(0, np.int32), words)).keys
+        is_new = keys > 0
+        for index in (self.table.index, outside.index):
+            is_new &= index.find(keys) == index.count
+        new = [words[i] for i in np.flatnonzero(is_new).tolist()]
+        if not new:
+            return chunks, None
+        return chunks, KeyedVectors.of(new, ask(function, new, len(outside.mean)))
+
+
+_SECTIONS: dict[str, Any] = {
+    "table": StringTable,
+    "table.rows": Quantised,
+    "table.outside": Outside,
+    "scores": LabelScores,
+    "scores.rows": Quantised,
+    "held_out": HeldOutScores,
+}
+
+
+def _flat(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if not is_dataclass(value):
+        yield name, value
+        return
+    for field in fields(value):
+        yield from _flat(f"{name}.{field.name}", getattr(value, field.name))
+
+
+def _nested(name: str, flat: dict[str, Any]) -> Any:
+    if name in flat or name not in _SECTIONS:
+        return flat[name]
+    names = [field.name for field in fields(_SECTIONS[name])]
+    return _SECTIONS[name](**{n: _nested(f"{name}.{n}", flat) for n in names})
+
+
+def _join(parts: Iterator[Array], width: int) -> Array:
+    """Stack rows, with no copy where they came in one part."""
+    first = list(islice(parts, 2))
+    return first[0] if len(first) == 1 else join_rows(chain(first, parts), width)

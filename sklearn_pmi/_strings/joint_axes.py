@@ -1,0 +1,89 @@
+"""The axes on which documents differ most, in meaning and spelling together.
+
+A term is described by a dense vector and by its spelling. With B those features side by
+side, and D the documents, the axes approach the leading right singular vectors of D B,
+as in one step of subspace iteration (Halko, Martinsson and Tropp, 2011). Neither B nor
+D B is formed: the axes are B' times some columns, which have a row for each term.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._embedding.projected_svd import leading_eigenpairs, whitening
+from .._embedding.sketch import add_random_rows
+from .._linalg.dense import inner, product, unit_rows
+from .._linalg.product import multiply
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from .documents import Documents
+from .spelling import Spelling
+
+_CENTRING = 0.8  # the share that is removed of a direction that all documents hold
+FAINT = 0.05  # the share of chance in a row: enough to tell any two words apart
+
+
+class JointAxes(NamedTuple):
+    """The axes are B' terms. That of B's dense block is worked out already."""
+
+    terms: Array
+    dense: Array
+
+
+def joint_axes(
+    documents: Documents,
+    dense: Array,
+    spelling: Spelling,
+    keys: Array,
+    k: int,
+    workers: Workers,
+) -> JointAxes:
+    """Find k axes, or as many as the rank allows. Hold BLAS to one thread."""
+    terms = _start(documents, dense, spelling, keys, k, workers)
+    on_dense, spelt = inner(dense, terms, workers), spelling.likeness(terms, workers)
+    whiten = whitening(inner(terms, spelt, workers) + on_dense.T @ on_dense)
+    rows = documents.pool_some(spelt, workers, 4 * k)
+    rows += product(documents.pool_some(dense, workers, 4 * k), on_dense, workers)
+    rows = product(rows, whiten, workers)
+    # The slope orders the directions that too few documents leave undecided.
+    moments = inner(rows, rows, workers)
+    moments += np.diag(np.linspace(2e-5, 1e-5, len(moments)) * moments.trace())
+    rotation = leading_eigenpairs(moments)[1][:, :k]
+    if rotation.shape[1] > 1:
+        rotation = rotation @ _shrink_common(rows, rotation)
+    rotation = (whiten @ rotation).astype(np.float32)
+    return JointAxes(product(terms, rotation, workers), on_dense @ rotation)
+
+
+def _start(
+    documents: Documents,
+    dense: Array,
+    spelling: Spelling,
+    keys: Array,
+    k: int,
+    workers: Workers,
+) -> Array:
+    """Give D' times the documents' meanings, with a little of their words at random."""
+    n_documents, width = documents.by_document.n_rows, max(k, dense.shape[1])
+    if n_documents <= width:
+        return multiply(documents.by_term, np.eye(n_documents, dtype="f4"), workers)
+    start = np.zeros((len(dense), width), np.float32)
+    start[:, : dense.shape[1]] = dense
+    add_random_rows(start, ~keys, FAINT * np.sqrt(spelling.squares))
+    pooled = multiply(documents.by_document, start, workers)
+    return multiply(documents.by_term, pooled, workers)
+
+
+def _shrink_common(rows: Array, rotation: Array) -> Array:
+    """Give a map that shrinks the mean direction of ``rows @ rotation``.
+
+    It does so only as far as all rows share that direction. Where documents also differ
+    along it, it tells of their subject.
+    """
+    mean = rows.mean(axis=0, dtype=float) @ rotation
+    direction = unit_rows(mean[None])[0]
+    along = rows @ (rotation @ direction).astype(np.float32)
+    shared = mean @ mean / (np.mean(along**2, dtype=float) + 1e-30)
+    return np.asarray(
+        np.eye(len(mean)) - _CENTRING * shared * np.outer(direction, direction)
+    )

@@ -1,0 +1,69 @@
+"""The spelling of each term, as TF-IDF features: its pieces, and one of its own."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._embedding.pooling import inverse_frequency
+from .._linalg.csr import CSRArrays, row_sums, scale, select_columns, transpose
+from .._linalg.product import multiply
+from .._runtime.threads import Workers, spans
+from .._runtime.types import Array
+from .._text.pieces import find_pieces
+from .._text.vocabulary import WordCounts
+from .documents import BAND, TermWeights
+
+_IDF_POWER = 1.3  # most words and pieces of a text say little
+_MOST_PIECES = 2**15  # the commonest, which bounds the size of the model
+
+
+class Spelling(NamedTuple):
+    """Pieces are in order of key, since another order would tell which make a word."""
+
+    keys: Array
+    idf: Array  # the weight of each piece, and then that of an unknown piece or word
+    by_term: CSRArrays  # terms x pieces
+    by_piece: CSRArrays
+    own: Array  # the value of each term's own feature
+    squares: Array  # each term's squared length
+
+    def likeness(self, columns: Array, workers: Workers) -> Array:
+        """Multiply by the inner products of the terms' features.
+
+        A piece that one term holds acts as its own feature does, at no cost.
+        """
+        is_shared = np.diff(self.by_piece.indptr) > 1
+        shared = select_columns(self.by_term, is_shared)
+        alone = (self.squares - row_sums(shared, shared.data**2)).astype(np.float32)
+        pieces = multiply(transpose(shared, int(is_shared.sum())), columns, workers)
+        out = np.empty_like(columns)
+
+        def fill(terms: slice) -> None:
+            np.multiply(columns[terms], alone[terms, None], out=out[terms])
+            out[terms] += multiply(shared.band(terms), pieces, Workers(1))
+
+        workers.run(fill, spans(len(out), BAND))
+        return out
+
+
+def spell_terms(
+    spellings: list[str], terms: WordCounts, weights: TermWeights
+) -> Spelling:
+    """Describe the terms, whose pieces are those of their `spellings`."""
+    pieces = find_pieces(spellings, syllables=True)
+    frequencies = pieces.totals(terms.document_counts)  # a few documents count twice
+    chosen, by_term = np.argsort(pieces.keys), pieces.by_word
+    if len(chosen) > _MOST_PIECES:
+        commonest = np.argsort(-frequencies[chosen], kind="stable")[:_MOST_PIECES]
+        chosen = chosen[np.sort(commonest)]
+        by_term = select_columns(
+            by_term, np.bincount(chosen, None, len(frequencies)) > 0
+        )
+    places = np.argsort(chosen).astype(np.int32)
+    by_term = by_term._replace(indices=places[by_term.indices])
+    idf = inverse_frequency(np.append(frequencies[chosen], 0), terms.n_documents)
+    idf, own = ((x**_IDF_POWER).astype(np.float32) for x in (idf, weights.idf))
+    by_term = scale(by_term, np.sqrt(weights.burstiness), idf)
+    squares = row_sums(by_term, by_term.data**2) + own**2
+    by_piece = transpose(by_term, len(chosen))
+    return Spelling(pieces.keys[chosen], idf, by_term, by_piece, own, squares)

@@ -1,0 +1,112 @@
+"""What a one-step estimator keeps: rows for its terms, and for any other word."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from .._embedding.alignment import rotate
+from .._embedding.sketch import add_random_rows, random_rows
+from .._linalg.csr import select_columns
+from .._linalg.dense import unit_rows
+from .._linalg.product import multiply
+from .._runtime.caching import cached_property
+from .._runtime.checks import check_integer, check_real
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from .._text.pieces import find_pieces
+from .bags import Bags
+from .keyed_rows import KeyedRows, WordRows, check_shapes
+from .outside import KeyedVectors, Outside
+
+
+@dataclass(frozen=True, eq=False)
+class StringTable(KeyedRows):
+    """The rows of the terms, the spelt ones first, and then those of the pieces.
+
+    An unseen word that has a known piece or an outside vector also gets a *sketch*: its
+    own pseudo-random row times `signature` and, in the last `exact_width` columns, its
+    own times `exact_word` and those of its unknown pieces times `exact_piece`.
+    """
+
+    n_terms: int
+    words: list[str]  # the spelt terms
+    counts: Array  # of those
+    ignored: list[str]  # stop words, and words in too many documents
+    signature: float
+    exact_width: int = 0
+    exact_word: float = 0
+    exact_piece: float = 0
+    rotation: Array | None = None  # which the rows have had, and a sketch needs
+    outside: Outside | None = None
+
+    @cached_property
+    def ignored_set(self) -> frozenset[str]:
+        return frozenset(self.ignored)
+
+    def embed(
+        self, bags: Bags, workers: Workers, asked: KeyedVectors | None = None
+    ) -> tuple[Array, WordRows]:
+        """Give each document's unit row, and the rows of the words."""
+        words = self.word_rows(bags, workers, asked)
+        rows = multiply(bags.counts, words.rows, workers)
+        return unit_rows(rows, out=rows), words
+
+    def word_rows(
+        self, bags: Bags, workers: Workers, asked: KeyedVectors | None = None
+    ) -> WordRows:
+        """Give what each word adds. `asked` has more vectors from outside."""
+        words = rows, numbers, is_found = self.look_up(bags, workers)
+        is_unseen = numbers == len(self.keys)
+        if self.outside is not None:
+            places = np.flatnonzero(is_unseen)
+            vectors = self.outside.find(bags.keys[places])
+            vectors += 0 if asked is None else asked.find(bags.keys[places])
+            vectors[bags.keys[places] == 0] = 0
+            rows[places] += self.outside.rows_of(vectors, workers)
+            is_found[places] |= vectors.any(axis=1)
+        is_unseen &= is_found
+        if self.rotation is None and not self.exact_width:  # the same, with no copy
+            add_random_rows(rows, bags.keys, is_unseen * np.float32(self.signature))
+        elif is_unseen.any():
+            spellings = list(compress(bags.unaccented, is_unseen))
+            rows[is_unseen] += self._sketch(bags.keys[is_unseen], spellings, workers)
+        return words
+
+    def turned(self, rotation: Array, workers: Workers) -> "StringTable":
+        rows = self.take(np.arange(len(self.keys)))
+        outside = self.outside and replace(
+            self.outside, axes=rotate(self.outside.axes, rotation, workers)
+        )
+        both = rotation if self.rotation is None else self.rotation @ rotation
+        rows = rotate(rows, rotation, workers)
+        return replace(self, rows=rows, rotation=both, outside=outside)
+
+    def check(self) -> None:
+        super().check()
+        check_integer("n_terms", self.n_terms, len(self.words))
+        check_integer("exact_width", self.exact_width, 0)
+        for name in ("signature", "exact_word", "exact_piece"):
+            check_real(name, getattr(self, name))
+        if not (
+            self.n_terms <= len(self.keys)
+            and self.exact_width <= self.width
+            and self.counts.shape == (len(set(self.words)),) == (len(self.words),)
+            and {type(word) for word in [*self.words, *self.ignored]} <= {str}
+        ):
+            raise ValueError("its terms do not fit its rows")
+        if self.rotation is not None:
+            check_shapes(self, {"rotation": (self.width, self.width)})
+        if self.outside is not None:
+            self.outside.check(self.width)
+
+    def _sketch(self, keys: Array, spellings: list[str], workers: Workers) -> Array:
+        rows = random_rows(keys, self.width) * np.float32(self.signature)
+        if width := self.exact_width:
+            pieces = find_pieces(spellings, syllables=True)
+            is_new = self.index.find(pieces.keys) == len(self.keys)
+            by_word = select_columns(pieces.by_word, is_new)
+            spelt = multiply(by_word, random_rows(pieces.keys[is_new], width), workers)
+            rows[:, -width:] += np.float32(self.exact_piece) * spelt
+            rows[:, -width:] += np.float32(self.exact_word) * random_rows(keys, width)
+        return rotate(rows, self.rotation, workers)
