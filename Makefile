@@ -35,12 +35,12 @@ test-peers:
 	build/peers/bin/pytest tests/peers
 
 wheels:
-	PYTHON=$(PYTHON) tools/build_wheel.sh
+	PYTHON=$(PYTHON) scripts/build_wheel.sh
 
 # Under qemu and Wine. -P keeps the sources, which lack these kernels, off the path.
 test-arm test-windows: test-%:
-	tools/cross_build.sh $*
-	build/emulate/$*/run -P -m pytest -c tools/platform_tests.ini --rootdir . tests
+	scripts/cross_build.sh $*
+	build/emulate/$*/run -P -m pytest -c scripts/platform_tests.ini --rootdir . tests
 
 check-dist:
 	PYTHON=$(PYTHON) sh tests/check_dist.sh

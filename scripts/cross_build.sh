@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Build the package for another platform's Python, and install it there with pytest.
-# Usage, on Linux x86-64: tools/cross_build.sh arm|windows
+# Usage, on Linux x86-64: scripts/cross_build.sh arm|windows
 # Afterwards, build/emulate/<platform>/run starts that Python under qemu or Wine.
 set -euo pipefail
 cd "$(dirname "$0")/.."
