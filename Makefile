@@ -64,7 +64,8 @@ test-plain-c: .venv/with-test
 	CFLAGS="-DSKLEARN_PMI_PLAIN_C" PYTHONPATH=build/plain-c $(BIN)/pytest $(sanitize-tests)
 
 # For example: make test-oldest PYTHON=python3.10
-test-oldest: PINS := $(OLDEST)
+# The newest pyarrow refuses NumPy 1, but does not say so to pip.
+test-oldest: PINS := $(OLDEST) "pyarrow<21"
 test-oldest test-newest:
 	$(PYTHON) -m venv --clear build/$@
 	build/$@/bin/pip install --quiet ".[test]" $(PINS)

@@ -42,9 +42,9 @@ windows)
     done
     create_python "$guest" win-64
     site=$guest/Lib/site-packages
-    # NumPy 1 finds more faults, as its default integer has 32 bits on Windows. pip
-    # cannot tell from here that pytest and pandas need the other two.
-    wheels=(--platform=win_amd64 "numpy<2" colorama tzdata)
+    # NumPy 1 finds more faults, as its default integer has 32 bits on Windows. The newest
+    # pyarrow refuses it. pip cannot tell from here that Windows needs the last two.
+    wheels=(--platform=win_amd64 "numpy<2" "pyarrow<21" colorama tzdata)
     export CPPFLAGS="-I$guest/include" SETUPTOOLS_EXT_SUFFIX=.pyd
     libraries=(--library-dirs "$guest/libs" --libraries "python${version/./}")
 
@@ -72,6 +72,10 @@ if ! cmp --silent - "$guest/needs.txt" <<< "$needs"; then
     "$host/bin/pip" install --quiet --only-binary :all: --target "$site" \
         --requirement <(echo "$needs") "${wheels[@]}"
     echo "$needs" > "$guest/needs.txt"
+fi
+
+if test "$target" = windows; then # Wine lacks this call, and shutil can do without it.
+    echo "import _winapi; vars(_winapi).pop('CopyFile2', None)" > "$site/wine.pth"
 fi
 
 rm -rf "$site/sklearn_pmi"
