@@ -11,6 +11,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: demo test docs bench wheels check-dist sanitize fuzz clean
 .PHONY: test-peers test-blas test-plain-c test-oldest test-newest test-arm test-windows
+.PHONY: test-browser
 
 demo: .venv/with-nothing
 	$(BIN)/sklearn-pmi demo
@@ -34,6 +35,12 @@ test-peers:
 	build/peers/bin/pip install --quiet ".[peers]"
 	build/peers/bin/pytest tests/peers
 
+# The ONNX export under onnxruntime's JavaScript package, in Node.js and in Chromium.
+test-browser: .venv/with-test
+	cd examples/browser && npm install --no-audit --no-fund --no-package-lock
+	$(BIN)/python examples/browser/train.py
+	cd examples/browser && npm test
+
 wheels:
 	PYTHON=$(PYTHON) scripts/build_wheel.sh
 
@@ -52,9 +59,9 @@ sanitize fuzz: .venv/with-test
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 	$(BIN)/pytest --capture=sys $($@-tests)
 
-sanitize-tests := $(patsubst %,tests/test_%.py,tokenize vectorizer batches corpus_counts \
-	pmi product svd spelling embedder averager phrases archive pmi_vectorizer \
-	target_pmi_vectorizer)
+sanitize-tests := $(wildcard $(patsubst %,tests/test_%.py,*kernel* *solver* tokenize *vectorizer \
+	batches corpus_counts pmi product instruction_sets large_tables svd spelling embedder \
+	averager phrases archive))
 fuzz-tests := -m hypothesis --hypothesis-profile=fuzz \
 	$(patsubst %,tests/test_%.py,tokenize vector_files archive)
 
