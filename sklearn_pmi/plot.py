@@ -272,12 +272,12 @@ def _group_names(groups: list[Hashable], names: Any) -> list[str]:
 
 
 def _group_colours(n: int) -> Array:
-    """Give matplotlib's ten colours, or else hues that are far apart for any n."""
+    """Give matplotlib's ten colours, or else even hues in three tones by turns."""
     colors = import_extra("matplotlib.colors", "plot")
     if n <= 10:
         return np.array([colors.to_rgb(f"C{i}") for i in range(n)])
     steps = np.arange(n)
-    hues = steps * (5**0.5 - 1) / 2 % 1
+    hues = steps / n
     saturations = np.take([0.9, 0.5, 0.9], steps % 3)
     values = np.take([0.9, 0.85, 0.55], steps % 3)
     return np.asarray(colors.hsv_to_rgb(np.column_stack([hues, saturations, values])))

@@ -1,4 +1,5 @@
 import pickle
+from itertools import permutations
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
@@ -400,3 +402,22 @@ def test_every_token_is_found_in_its_text(text):
     for values in np.eye(len(tokens)).tolist():
         assert shades_of(text, tokens, values).any(), tokens[values.index(1)]
     assert shades_of(text, tokens, [1] * len(tokens))[[c != " " for c in text]].all()
+
+
+def test_a_training_text_is_explained_without_its_held_out_scores(texts, topics):
+    pipeline = make_pipeline(TargetPMIVectorizer(8), LogisticRegression())
+    pipeline.fit(texts, topics)
+    kept = FrozenEstimator(TargetPMIVectorizer(8).fit(texts, topics))
+    frozen = make_pipeline(make_union(kept), pipeline[-1])
+    expected = pipeline.decision_function(texts[:1])[0, 0]
+    assert abs(frozen.decision_function(texts[:1])[0, 0] - expected) > 1e-2
+    assert_allclose(total(explain(frozen, texts[0], 0)), expected, atol=1e-4)
+
+
+def test_all_of_a_repeated_texts_shares_are_shaded():
+    X = [" ".join(words) for words in permutations(["red", "tan", "blue"])] * 20
+    model = make_pipeline(TargetPMIVectorizer(), Ridge())
+    result = explain(model.fit(X, np.arange(120) % 6 + 0.5), X[5])
+    ((_, _, _, values),) = result._passages
+    assert_allclose(sum(values), sum(result.contributions.values()))
+    assert_allclose(total(result), model.predict(X[5:6]), atol=1e-4)
