@@ -16,6 +16,7 @@ from .._runtime.memory import NoRoomError
 from .._runtime.types import Array
 from .._text.rules import RULES
 from .outputs import row_labels_of
+from .stored_parameters import as_builtins, from_builtins
 
 Self = TypeVar("Self", bound="Transformer")
 
@@ -56,12 +57,19 @@ class Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 
     def __getstate__(self) -> dict[str, Any]:
         """Give a version, builtins, arrays and public classes: nothing private."""
-        state = dict(super().__getstate__(), _version=STATE_VERSION, _rules=self._rules)
+        state: dict[str, Any] = dict(super().__getstate__())
+        state.update(_version=STATE_VERSION, _rules=self._rules)
         state.pop("_files", None)  # vector files that were read in this process
         self._store(state)
+        for name in self.get_params(deep=False):
+            if coded := as_builtins(state.get(name)):
+                state.setdefault("_coded", {})[name], state[name] = coded, None
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        for name, coded in state.pop("_coded", {}).items():
+            state[name] = from_builtins(*coded)
         super().__setstate__(upgrade_state(type(self).__name__, state))
         self._restore()
 
