@@ -1,0 +1,1 @@
+"""A model's forward pass, from raw strings to rows, in the operators of ONNX."""

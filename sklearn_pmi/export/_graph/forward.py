@@ -1,0 +1,226 @@
+"""Texts to rows: the twins of ``Model.transform`` and ``TermTable.embed``.
+
+Texts go through in blocks. That bounds the memory, and a block's counts are few enough
+for a dense table, so that each sum over words is one product of matrices.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._embedding.term_table import TermTable
+from ..._labels.scores import LabelScores
+from ..._model import Model
+from ..._strings.keyed_rows import KeyedRows
+from ..._strings.table import StringTable
+from ..._text import numbering_kernel
+from ..._text.rules import rules_of
+from .builder import Tensor
+from .characters import code_points
+from .hashes import Pieces, hash_pairs, hash_pieces, hash_words, random_rows
+from .stop_runs import in_runs
+from .strings import Strings, translate
+from .tables import KeyIndex, take_rows
+from .tokens import tokenize
+
+_BLOCK = 32  # texts; more would spread the cost of a node, but widen the dense table
+
+
+class _Bags(NamedTuple):
+    """A block of texts, over the distinct words that they hold."""
+
+    words: Strings
+    keys: Tensor  # 0 for a word that counts for nothing, and for the end of a text
+    counts: Tensor  # words x texts
+    ids: Tensor  # each token's word,
+    texts: Tensor  # its text,
+    is_end: Tensor  # and whether it stands for the end of that
+    n_texts: Tensor
+
+
+class _Found(NamedTuple):
+    """What one table has for the words of a block."""
+
+    sums: Tensor  # texts x columns
+    is_found: Tensor  # for each word, whether it or any of its pieces has a row
+    is_new: Tensor  # for each piece, whether the table lacks both it and its word
+
+
+def width_of(table: Model | TermTable) -> int:
+    return table.width if isinstance(table, Model) else table.pooling.vectors.shape[1]
+
+
+def transform(texts: Tensor, table: Model | TermTable) -> Tensor:
+    """Give a row for each of a vector of strings."""
+    n_texts = texts.size()
+    texts = texts.join([""])[: n_texts.at_least(1)]  # so that no block is empty
+    size = texts.size().at_most(_BLOCK)
+    # skl2onnx orders nodes by their inputs, so this rests on all that the body uses.
+    n_blocks = (texts.size() + size - 1) // size
+
+    def one_block(i: Tensor, go_on: Tensor) -> list[Tensor]:
+        start = i * size
+        bags = _read(texts[start : start + size], size, table)
+        if isinstance(table, Model):
+            return [go_on, _of_model(bags, table)]
+        return [go_on, _of_terms(bags, table)]
+
+    (blocks,) = texts.graph.loop(n_blocks, one_block)
+    return blocks.reshape(-1, width_of(table))[:n_texts]
+
+
+def _read(texts: Tensor, n_texts: Tensor, table: Model | TermTable) -> _Bags:
+    tokens, is_end, roles = tokenize(code_points(texts), table.tokenizer)
+    keys = hash_words(tokens).unless(is_end, 0)
+    if runs := table.tokenizer.stop_runs():
+        kept = (~in_runs(tokens, keys, runs, roles)).nonzero()
+        tokens, keys, is_end = tokens.select(kept), keys[kept], is_end[kept]
+    if ignored := sorted((table.table if isinstance(table, Model) else table).ignored):
+        hashes = numbering_kernel.hash_words(ignored).view(np.int64)
+        keys = keys.unless(keys.is_in(hashes.tolist()), 0)
+    firsts, ids = keys.unique()
+    owners = is_end.cumsum(exclusive=True)
+    counts = _count(ids, firsts.size(), owners, n_texts)
+    return _Bags(
+        tokens.select(firsts), keys[firsts], counts, ids, owners, is_end, n_texts
+    )
+
+
+def _of_terms(bags: _Bags, table: TermTable) -> Tensor:
+    keys = numbering_kernel.hash_words(list(table.columns))
+    index = KeyIndex(bags.keys.graph, keys)
+    columns = np.fromiter(table.columns.values(), np.int32, len(keys))
+    rows = np.pad(table.pooling.term_rows(), [(0, 1), (0, 0)])
+    numbers = index.find(bags.keys)
+    found = bags.keys.graph.constant(rows)[index.values(columns, -1)[numbers]]
+    if table.pooling.name in ("focused", "idf"):
+        sums = _add_up(_damped(bags.counts), found)
+    else:
+        is_known = (numbers < index.count).cast("f4").column()
+        sums = _add_up(bags.counts, found) / _add_up(bags.counts, is_known).at_least(1)
+    return _unit(sums) if table.pooling.unit else sums
+
+
+def _of_model(bags: _Bags, model: Model) -> Tensor:
+    graph, bags = bags.keys.graph, bags._replace(counts=_damped(bags.counts))
+    table, scores = model.table, model.scores
+    index = KeyIndex(graph, table.keys)
+    numbers = index.find(bags.keys)
+    is_unseen = needs_pieces = numbers.equals(index.count)
+    if scores:
+        score_index = KeyIndex(graph, scores.keys)
+        score_numbers = score_index.find(bags.keys)
+        needs_pieces = is_unseen | score_numbers.equals(score_index.count)
+    pieces = _pieces(bags, needs_pieces, model)
+    rows, has_row = _embed(bags, table, index, numbers, pieces)
+    if not scores:
+        return rows
+    scored = _score(bags, scores, score_index, score_numbers, pieces, has_row)
+    if scores.dense_scores is not None:
+        scored += rows @ scores.dense_scores
+    return (rows * scores.dense_scale).join(scored, axis=1)
+
+
+def _pieces(bags: _Bags, is_wanted: Tensor, model: Model) -> Pieces:
+    chosen = (is_wanted & ~bags.keys.equals(0)).nonzero()
+    words = bags.words.select(chosen)
+    unaccented = rules_of(model.tokenizer.rules).unaccented
+    keys, owners = hash_pieces(translate(words.unpack()[0], words.sizes, unaccented))
+    return Pieces(keys, chosen[owners])
+
+
+def _embed(
+    bags: _Bags, table: StringTable, index: KeyIndex, numbers: Tensor, pieces: Pieces
+) -> tuple[Tensor, Tensor]:
+    """Give the unit rows, and tell which words are in them."""
+    sums, is_found, is_new = _look_up(bags, table, index, numbers, pieces)
+    is_unseen = numbers.equals(index.count)
+    if (outside := table.outside) is not None:
+        others = KeyIndex(index.graph, outside.keys)
+        places = others.values(outside.numbers, -1)[others.find(bags.keys)]
+        vectors = index.graph.constant(np.pad(outside.vectors, [(0, 1), (0, 0)]))[
+            places
+        ]
+        has_vector = is_unseen & (vectors.reduce("L1") > 0)
+        centred = (_unit(vectors) if outside.is_unit else vectors) - outside.mean
+        centred *= has_vector.cast("f4").column()
+        sums += _add_up(bags.counts, centred) @ outside.axes
+        is_found |= has_vector
+
+    is_sketched = is_unseen & is_found
+    chosen = is_sketched.nonzero()
+    counts, keys = bags.counts[chosen], bags.keys[chosen]
+    sketch = _add_up(counts, random_rows(keys, table.width)) * table.signature
+    if width := table.exact_width:
+        new = (is_new & is_sketched[pieces.words]).nonzero()
+        spelt = random_rows(pieces.keys[new], width)
+        exact = _add_up(bags.counts[pieces.words[new]], spelt) * table.exact_piece
+        exact += _add_up(counts, random_rows(keys, width)) * table.exact_word
+        sketch += exact.apply("Pad", [0, table.width - width, 0, 0])
+    sums += sketch if table.rotation is None else sketch @ table.rotation
+    return _unit(sums), is_found
+
+
+def _score(
+    bags: _Bags,
+    scores: LabelScores,
+    index: KeyIndex,
+    numbers: Tensor,
+    pieces: Pieces,
+    has_row: Tensor,
+) -> Tensor:
+    keys = hash_pairs(bags.keys[bags.ids], bags.is_end, bags.texts, bags.n_texts)
+    pairs = index.find(keys)
+    firsts, ids = pairs.unique()
+    pairs = pairs[firsts]
+    counts = _damped(_count(ids, firsts.size(), bags.texts, bags.n_texts))
+    sums, is_found, _ = _look_up(bags, scores, index, numbers, pieces, (pairs, counts))
+    is_counted = (has_row | is_found).join(pairs < index.count)
+    squares = index.values(scores.squares[:-1], scores.squares[-1])[numbers.join(pairs)]
+    counts = bags.counts.join(counts)
+    totals = _add_up(counts * counts, squares.where(is_counted, 0).column())
+    return sums / totals.at_least(1).apply("Sqrt") + scores.bias
+
+
+def _look_up(
+    bags: _Bags,
+    table: KeyedRows,
+    index: KeyIndex,
+    numbers: Tensor,
+    pieces: Pieces,
+    *more: tuple[Tensor, Tensor],
+) -> _Found:
+    """Add up each word's own row, or else those of its pieces.
+
+    `more` has the numbers and counts of other rows, so that the table is read once.
+    """
+    is_known = numbers < index.count
+    of_pieces, stands_in = index.find(pieces.keys), ~is_known[pieces.words]
+    used = (stands_in & (of_pieces < index.count)).nonzero()
+    owners = pieces.words[used]
+    selected = numbers.join(of_pieces[used], *(x for x, _ in more))
+    counts = bags.counts.join(bags.counts[owners], *(x for _, x in more))
+    return _Found(
+        _add_up(counts, take_rows(index, table.rows, selected)),
+        is_known | ((owners >= 0).totals(owners, numbers.size()) > 0),
+        stands_in & of_pieces.equals(index.count),
+    )
+
+
+def _count(ids: Tensor, n_ids: Tensor, texts: Tensor, n_texts: Tensor) -> Tensor:
+    """Give a table of ids x texts."""
+    counts = (ids >= 0).totals(ids * n_texts + texts, n_ids * n_texts).cast("f4")
+    return counts.apply("Reshape", n_ids.reshape(1).join(n_texts.reshape(1)))
+
+
+def _damped(counts: Tensor) -> Tensor:
+    return counts.at_least(1).apply("Log") + counts.at_most(1)
+
+
+def _add_up(counts: Tensor, rows: Tensor) -> Tensor:
+    return counts.apply("Transpose") @ rows
+
+
+def _unit(rows: Tensor) -> Tensor:
+    lengths = rows.reduce("L2").column()
+    return rows / lengths.where(lengths > 0, 1)

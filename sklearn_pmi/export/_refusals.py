@@ -1,0 +1,55 @@
+"""What no exported model can hold."""
+
+from typing import Any
+
+from .._features import Features, flatten, require_features
+from .._model import Model
+from .._text.rules import RULES
+
+_CURE = "or ship the model with this package"
+
+
+def portable_features(estimator: Any) -> Features:
+    """Give an estimator's features, unless they need Python to read a text."""
+    features = require_features(estimator)
+    options = features.table.tokenizer
+    custom = options.settings()["functions"]
+    custom += ["token_pattern"] * bool(options.token_pattern)
+    if custom:
+        raise ValueError(
+            f"A model with a {custom[0]} of your own cannot be exported, because only "
+            f"Python can run it. Fit with the built-in tokeniser, {_CURE}."
+        )
+    if features.joiners:
+        raise ValueError(f"A PhraseJoiner cannot be exported. Fit without it, {_CURE}.")
+    if getattr(flatten(estimator)[0], "_input_kind", None) == "tokens":
+        raise ValueError(
+            "This model was fitted on token lists, and an exported one takes strings, "
+            f"in which it would not find those tokens. Fit on strings, {_CURE}."
+        )
+    return features
+
+
+def graph_features(estimator: Any) -> Features:
+    """Give an estimator's features, if an ONNX graph can give the very same rows."""
+    features = portable_features(estimator)
+    table = features.table
+    if table.tokenizer.rules < RULES:
+        raise ValueError(
+            f"This model was fitted under older rules for text (version "
+            f"{table.tokenizer.rules}), which an ONNX graph cannot follow. Fit it "
+            f"again with this release, {_CURE}."
+        )
+    if isinstance(table, Model):
+        if features.owner._function() is not None:
+            raise ValueError(
+                "This model asks the function that was given as vectors about each new "
+                "word, which an ONNX graph cannot do. Fit with a table of vectors, "
+                f"{_CURE}."
+            )
+    elif table.infer is not None:
+        raise ValueError(
+            "unknown='infer' searches the spellings of all words, which an ONNX graph "
+            f"cannot do. Set unknown='ignore', use PMIVectorizer, {_CURE}."
+        )
+    return features

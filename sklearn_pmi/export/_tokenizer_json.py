@@ -1,0 +1,172 @@
+"""A Rules record as a tokenizer.json, for the library ``tokenizers``.
+
+We split a text and then spell its tokens. That format spells first, by NFKC, so the
+characters whose spelling would move a token's bounds are seen to beforehand.
+"""
+
+import unicodedata
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+from .._runtime.types import Array
+from .._text.rules import Role, Rules, rules_of
+from .._text.spellings import CodePointMap
+from .._text.tokenize import Tokenizer
+from .._text.vocabulary import columns_of
+
+UNKNOWN = "[UNK]"
+# These fence off a symbol that is respelt, so that Nike™ does not become one word.
+_OPEN, _CLOSE = "\x02", "\x03"
+
+
+def vocabulary(options: Tokenizer, words: Collection[str]) -> dict[str, list[str]]:
+    """Give each token of the format, with the words of ours that it stands for."""
+    rules = rules_of(options.rules)
+    tokens = {word: [word] for word in words}
+    if options.symbols:
+        for word in _runs(rules, words):
+            tokens[word] = [x for x in (word[0], word) if x in tokens]
+        for spelt in map(options.fold, map(chr, _respelt_symbols(rules))):
+            tokens |= {_OPEN + spelt: [spelt]} if spelt in tokens else {}
+    return tokens
+
+
+def describe(options: Tokenizer, tokens: Collection[str]) -> dict[str, Any]:
+    """Give the content of a tokenizer.json that old and new readers load."""
+    pattern = {"Regex": _pattern(options, tokens)}
+    splitter = {"type": "Split", "behavior": "Removed", "invert": True}
+    vocab = columns_of([UNKNOWN, *tokens])
+    return {
+        "version": "1.0",
+        "added_tokens": [],
+        "normalizer": {"type": "Sequence", "normalizers": _normalizers(options)},
+        "pre_tokenizer": splitter | {"pattern": pattern},
+        "model": {"type": "WordLevel", "vocab": vocab, "unk_token": UNKNOWN},
+    } | dict.fromkeys(["truncation", "padding", "post_processor", "decoder"])
+
+
+def _normalizers(options: Tokenizer) -> list[dict[str, Any]]:
+    rules = rules_of(options.rules)
+    spelling, letter = rules.spelling, _of_roles(rules, Role.LETTER, Role.UNSPACED)
+    solid = _of_roles(rules, Role.LETTER, Role.MARK)
+    before = {
+        f"{_of_roles(rules, Role.INVISIBLE)}|[{_OPEN}{_CLOSE}]": "",
+        f"(?<={solid}){_of_roles(rules, Role.APOSTROPHE)}(?={letter})": "'",
+    }
+    if symbols := _respelt_symbols(rules):
+        before[f"(?={_one_of(symbols)})"] = _OPEN
+        before[f"(?<={_one_of(symbols)})"] = _CLOSE
+    if isinstance(spelling, CodePointMap):
+        form = "NFKC"
+        for sign in sorted({new[1] for new in spelling.pairs.values() if len(new) > 1}):
+            pairs = [old for old, new in spelling.pairs.items() if new[1:2] == sign]
+            digits, figures = (_one_of(ord(x[i]) for x in pairs) for i in (0, 1))
+            before[f"(?<={digits})(?={figures})"] = sign
+        after = _beyond_nfkc(spelling)
+    else:
+        form, after = spelling.form, {**spelling.after_lower, **spelling.respelt}
+    if options.lowercase:  # Python gives a final sigma its own form
+        after[r"(?<=\p{Greek})σ(?![\p{L}])"] = "ς"
+    kinds = [form] + ["Lowercase"] * bool(options.lowercase)
+    return [*_replacing(before), *({"type": x} for x in kinds), *_replacing(after)]
+
+
+def _beyond_nfkc(spelling: CodePointMap) -> dict[str, str]:
+    """Give the replacements that our tables make, and that NFKC does not."""
+    singles = {chr(code): new for code, new in spelling.cased.items() if new}
+    return {
+        old: new
+        for old, new in (singles | dict(spelling.pairs)).items()
+        if unicodedata.is_normalized("NFKC", old)
+    }
+
+
+def _pattern(options: Tokenizer, tokens: Collection[str]) -> str:
+    rules, cjk = rules_of(options.rules), options.tokenizer == "cjk"
+    letter = _of_roles(rules, Role.LETTER, Role.FIGURE if cjk else Role.UNSPACED)
+    alphabetic, digit = _of_roles(rules, Role.LETTER), _of_roles(rules, Role.DIGIT)
+    mark, hebrew = _of_roles(rules, Role.MARK), "[\u05d0-\u05ea]"
+    inner = [letter, mark, f"['\u200c\u200d](?={letter})"]
+    if (codes := np.flatnonzero(rules.roles == Role.INNER.value)).size:
+        others = _one_of(set(codes.tolist()) - {ord('"')})
+        inner += [f"{others}(?={alphabetic})", f'(?<={hebrew})"(?={hebrew})']
+    if (codes := np.flatnonzero(rules.roles == Role.POINT.value)).size:
+        others = _one_of(set(codes.tolist()) - {ord(",")})
+        inner += [rf"(?<={digit})(?:{others}(?={digit})|\+(?=\d/\d))"]
+        # Thousands, or the only comma of a number.
+        inner += [r"(?<=\d),(?=\d{3}(?:,\d{3})*(?!,?\d))"]
+        inner += [r"(?<=\d)(?<!\d,\d)(?<!\d,\d\d)(?<!\d,\d\d\d),(?=\d+(?!,?\d))"]
+
+    patterns = []
+    if rules.elided:
+        vowel = _one_of(map(ord, rules.vowels))
+        patterns += [f"(?i:{'|'.join(rules.elided)})(?='{vowel})"]
+    patterns += [f"{letter}(?:{'|'.join(inner)})*"]
+    patterns += [f"{_of_roles(rules, Role.UNSPACED)}{mark}*"] * cjk
+    fenced = f"{_OPEN}[^{_CLOSE}]*"
+    return "|".join([fenced, *patterns, *_symbols(rules, tokens) * options.symbols])
+
+
+def _symbols(rules: Rules, tokens: Collection[str]) -> list[str]:
+    symbol = _of_roles(rules, Role.APOSTROPHE, Role.FLAG)
+    if not rules.sequences:
+        return [symbol]
+    emoji, flag = _of_roles(rules, Role.EMOJI), _of_roles(rules, Role.FLAG)
+    tail = _one_of(
+        np.flatnonzero(np.isin(rules.roles, [Role.MARK, Role.TAG, Role.TONE]))
+    )
+    # A known run is one token. Of another, the last symbol alone is kept.
+    runs = [(_one_of([ord(run[0])]), len(run)) for run in _runs(rules, tokens)]
+    return [
+        *(f"(?<!{x}){x}{{{size}}}(?!{x})" for x, size in runs),
+        f"{flag}{{2}}",
+        f"{emoji}{tail}*(?:\u200d{emoji}{tail}*)+",
+        rf"({symbol})(?!\1){tail}*",
+    ]
+
+
+def _runs(rules: Rules, words: Iterable[str]) -> list[str]:
+    return [
+        word
+        for word in words
+        if rules.sequences and len(word) > 1 and not word.strip(word[0])
+        if Role.APOSTROPHE <= rules.roles[ord(word[0])] < Role.FLAG
+    ]
+
+
+def _respelt_symbols(rules: Rules) -> list[int]:
+    """List the symbols that NFKC would turn into letters, digits or several symbols."""
+    is_symbol = (rules.roles >= Role.APOSTROPHE.value) & (
+        rules.roles < Role.OTHER.value
+    )
+    if getattr(rules.spelling, "form", "NFKC") != "NFKC":
+        return []
+    return [
+        code
+        for code in np.flatnonzero(is_symbol).tolist()
+        for spelt in [unicodedata.normalize("NFKC", chr(code))]
+        if len(spelt) > 1 or not is_symbol[ord(spelt)]
+    ]
+
+
+def _replacing(changes: dict[str, str]) -> list[dict[str, Any]]:
+    return [
+        {"type": "Replace", "pattern": {"Regex": old}, "content": new}
+        for old, new in changes.items()
+    ]
+
+
+def _of_roles(rules: Rules, first: Role, last: Role | None = None) -> str:
+    roles = rules.roles
+    return _one_of(
+        np.flatnonzero((roles >= first.value) & (roles <= (last or first).value))
+    )
+
+
+def _one_of(codes: Iterable[int] | Array) -> str:
+    """Give a regular expression for any of some characters."""
+    ordered = np.unique(np.fromiter(codes, np.int64))
+    spans = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
+    return "[" + "".join(rf"\x{{{x[0]:x}}}-\x{{{x[-1]:x}}}" for x in spans) + "]"
