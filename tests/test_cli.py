@@ -9,9 +9,10 @@ from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.pipeline import make_pipeline
 
 from sklearn_pmi import (
@@ -323,3 +324,44 @@ def test_a_pipe_gets_utf_8_whatever_the_code_page(run, monkeypatch):
     monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     run("similar odd.npz a")
     assert pipe.buffer.getvalue().startswith("кот\t".encode())
+
+
+def test_a_table_becomes_a_small_onnx_file(run, texts):
+    words = np.random.default_rng(0).integers(10**5, size=(len(texts), 8)).tolist()
+    texts = [f"{text} {some}" for text, some in zip(texts, words, strict=True)]
+    pd.DataFrame({"title": texts}).to_csv("posts.csv", index=False)
+    run("embed posts.csv --column title --n-components 64 -o r.npy --save-model m.npz")
+    status, out, _ = run("compress m.npz --megabytes 0.2 -o small.npz --json")
+    size = Path("small.npz").stat().st_size
+    assert (status, json.loads(out)) == (0, {"bytes": size, "output": "small.npz"})
+    assert size <= 200_000 < Path("m.npz").stat().st_size
+    assert run("export small.npz -o f.onnx")[1].startswith("Wrote f.onnx: 0.")
+    (rows,) = onnxruntime.InferenceSession("f.onnx").run(None, {"text": texts})
+    assert_allclose(rows, PMIVectorizer.load("small.npz").transform(texts), atol=1e-4)
+    assert (rows * np.load("r.npy")).sum(axis=1).mean() > 0.95
+
+    assert run("export m.npz --format model2vec -o static")[0] == 0
+    assert json.loads(Path("static/config.json").read_bytes())["hidden_dim"] == 64
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compress m.npz -o m.npz", "is an input too"),
+        ("compress m.npz -o s.npz.gz", ".npz"),
+        ("compress m.npz -o s.npz --megabytes 0.001", "The smallest is"),
+        ("compress m.npz -o s.npz --megabytes nan", "megabytes"),
+        ("compress v.npz -o s.npz", "v.npz"),
+        ("export m.npz -o m.npz", "ends in .onnx"),
+        ("export m.npz -o f.onnx --format model2vec", "name a folder"),
+        ("export m.npz -o f.onnx", "token_pattern"),
+        ("export corpus.txt -o f.onnx", "corpus.txt"),
+    ],
+)
+def test_compress_and_export_say_what_is_wrong(run, texts, line, message):
+    PMIVectorizer(8, token_pattern=r"\S+").fit(texts).save("m.npz")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    status, _, error = run(line)
+    assert status == 1
+    assert message in error
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before

@@ -101,7 +101,7 @@ def embed(options: Namespace) -> Report:
     check_outputs(options, options.output, *filter(None, [options.save_model]))
     documents = read_corpus(options)
     if options.model:
-        model = _load_model(options)
+        model = _fitted_model(options)
         parts: Iterable[Array] = map(model.transform, _batches(documents, options))
     else:
         if options.save_model:
@@ -123,6 +123,32 @@ def embed(options: Namespace) -> Report:
     return result, [
         f"Wrote {options.output}: {n_rows:,} rows of {len(names)} components"
     ]
+
+
+def compress(options: Namespace) -> Report:
+    """Make a saved model smaller, with the same columns and nearly the same rows."""
+    check_archive_name(options.output)
+    check_outputs(options, options.output)
+    _load_model(options.model).compress(options.megabytes).save(options.output)
+    return _written(options.output)
+
+
+def export(options: Namespace) -> Report:
+    """Write a saved model in a format that runs without this package."""
+    from ..export import to_model2vec, to_onnx
+
+    is_named_onnx = Path(options.output).suffix.lower() == ".onnx"
+    if options.format == "model2vec" and not is_named_onnx:
+        to_model2vec(_load_model(options.model), options.output)
+    elif options.format == "onnx" and is_named_onnx:
+        check_outputs(options, options.output)
+        to_onnx(_load_model(options.model), options.output)
+    else:
+        raise ValueError(
+            f"Cannot write {options.output} as {options.format}. Name a file that ends "
+            "in .onnx, or give --format model2vec and name a folder."
+        )
+    return _written(options.output)
 
 
 def similar(options: Namespace) -> Report:
@@ -212,19 +238,27 @@ def plot(options: Namespace) -> Report:
     return {"output": options.output}, [f"Wrote {options.output}"]
 
 
-def _load_model(options: Namespace) -> OneStep:
+def _fitted_model(options: Namespace) -> OneStep:
     for name in sorted(options.given.keys() & PMIVectorizer().get_params().keys()):
         if name != "n_jobs":
             raise ValueError(
                 f"--model is already fitted, so {options.given[name]} cannot set its "
                 f"{name}. Leave out one of the two."
             )
-    is_labelled = kind_of(options.model) == TargetPMIVectorizer._kind
-    model: OneStep = (TargetPMIVectorizer if is_labelled else PMIVectorizer).load(
-        options.model
-    )
+    model = _load_model(options.model)
     model.set_params(n_jobs=options.n_jobs)
     return model.set_output(transform="default")
+
+
+def _load_model(path: str) -> OneStep:
+    is_labelled = kind_of(path) == TargetPMIVectorizer._kind
+    return (TargetPMIVectorizer if is_labelled else PMIVectorizer).load(path)
+
+
+def _written(output: str) -> Report:
+    path = Path(output)
+    size = sum(x.stat().st_size for x in (path.iterdir() if path.is_dir() else [path]))
+    return {"bytes": size, "output": output}, [f"Wrote {output}: {size / 1e6:.2f} MB"]
 
 
 def _batches(

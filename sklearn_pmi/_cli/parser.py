@@ -173,6 +173,27 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
         align_to=(str, "an earlier model, or its term vectors, whose axes to keep"),
     )
 
+    compress, export = command(commands.compress), command(commands.export)
+    for sub in (compress, export):
+        sub.add_argument(
+            "model", metavar="MODEL", help="a .npz file, as from embed --save-model"
+        )
+    add_output(compress, "SMALL", "a .npz file")
+    compress.add_argument(
+        "--megabytes",
+        type=float,
+        default=4,
+        metavar="X",
+        help="the most that the file may take (default: 4)",
+    )
+    add_output(export, "OUTPUT", "a .onnx file, or a folder for model2vec")
+    export.add_argument(
+        "--format",
+        choices=["onnx", "model2vec"],
+        default="onnx",
+        help="(default: onnx)",
+    )
+
     similar = command(commands.similar)
     add_vectors(similar)
     similar.add_argument("words", nargs="+", metavar="WORD", help="words to add")
