@@ -16,17 +16,12 @@ from common import (
     wikipedia,
     word_scores,
 )
-from tasks import TEXTS, classify, classify_500, search
+from tasks import TEXTS, classify, classify_500, cluster, search
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
-from sklearn_pmi._embedding import (
-    focused_vectors,
-    label_design,
-    label_fit,
-    label_pmi,
-    string_fit,
-)
-from sklearn_pmi._embedding.document_axes import DocumentContext
+from sklearn_pmi._labels import design, label_pmi
+from sklearn_pmi._labels import fit as label_fit
+from sklearn_pmi._strings import fit, joint_axes, meaning, placing, spelling
 
 WORDS = [
     {},
@@ -57,30 +52,25 @@ def title(change: dict[str, object]) -> str:
 
 # The one-step estimators have no such options, so their constants are patched.
 ONE_STEP = {
-    "Defaults": (string_fit, {"_UNSEEN": string_fit._UNSEEN}),
-    "No TF-IDF of pieces": (string_fit, {"_SPELLING": (1e-3,) * 3}),
-    "No regression for unseen words": (string_fit, {"_UNSEEN": (0,) * 3}),
-    "No centring": (string_fit, {"_CENTRING": (0,) * 3}),
-    "Plain idf": (string_fit, {"_IDF_POWER": (1,) * 3, "_VECTOR_IDF_POWER": (1,) * 3}),
-    "No documents as contexts": (
-        focused_vectors,
-        {"_DOCUMENT_CONTEXT": DocumentContext(0, 1)},
+    "Defaults": (fit, {"_MEANING": fit._MEANING}),
+    "No PMI vectors at all": (
+        fit,
+        {"pmi_vectors": lambda _, keys, *__: np.zeros((len(keys), 1), np.float32)},
     ),
-    "No spelling in the vectors": (focused_vectors, {"_SUBWORD_WEIGHT": 0}),
+    "No documents as contexts": (meaning, {"_DOCUMENTS": 0}),
+    "No meaning for unseen words": (placing, {"_PREDICTED": 0}),
+    "No centring": (joint_axes, {"_CENTRING": 0}),
+    "Plain idf": (spelling, {"_IDF_POWER": 1}),
 }
 LABELS = {
     "Defaults": (label_fit, {"_C": label_fit._C}),
     "No PMI with the label": (
         label_pmi,
-        {"expected_pmi": lambda x, _: np.ones(x.shape[1])},
+        {"expected_pmi": lambda _, holds: np.ones(holds.shape[1])},
     ),
-    "No pairs of words": (label_design, {"_MOST_PAIRS": 0}),
-    "No pieces": (label_design, {"_PIECES_A_ROW": 0}),
-    "No unit rows in the linear models": (label_pmi, {"_DENSE": 0}),
-    "No allowance for few rows": (
-        label_fit,
-        {"_FEW_ROWS": 1e-9, "_DENSE_SCALES": (0.3,) * 4},
-    ),
+    "No pairs of words": (design, {"_MOST_PAIR_SCORES": 0}),
+    "No pieces": (design, {"_PIECES_A_ROW": 0}),
+    "No allowance for few rows": (label_fit, {"_FEW_ROWS": 1e-9, "_EVEN_ROWS": 0}),
 }
 SOME = ["ohsumed", "banking77", "ag_news"]
 
@@ -107,13 +97,20 @@ def three_sets(kind: type, data: Path, *extras: str) -> list[float]:
 
 
 def one_step(data: Path) -> None:
-    print_header("", "Accuracy", "With typos", "Few labels", "500 rows", "Search")
+    print_header(
+        "", "Accuracy", "With typos", "Few labels", "500 rows", "Search", "Clusters"
+    )
     for name, (module, constants) in ONE_STEP.items():
         with patch.multiple(module, **constants):
             found = np.mean(
                 [search(PMIVectorizer, data, x) for x in ("cisi", "cranfield")]
             )
-            print_row(name, *three_sets(PMIVectorizer, data, "few"), float(found))
+            print_row(
+                name,
+                *three_sets(PMIVectorizer, data, "few"),
+                float(found),
+                cluster(PMIVectorizer, data, "search_snippets"),
+            )
 
 
 def labels(data: Path) -> None:

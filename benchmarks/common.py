@@ -26,6 +26,7 @@ def parse_arguments(description: str | None, parts: Iterable[str] = ()) -> Any:
     )
     if names := list(parts):
         parser.add_argument("--only", nargs="+", choices=names, default=names)
+    parser.add_argument("--rows", default="", help="a pattern for the rows to run")
     options = parser.parse_args()
     if not options.data.is_dir():
         parser.error(f"{options.data} is no folder; see docs/benchmarks.md")

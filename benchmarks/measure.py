@@ -16,11 +16,9 @@ def seconds(function: Callable[..., Any], *args: Any, **kwargs: Any) -> float:
     return time.perf_counter() - start
 
 
-def paired(
-    ours: Callable[[], Any], theirs: Callable[[], Any], runs: int = 5
-) -> list[float]:
-    """Give the median seconds of two functions, run in turn."""
-    times = [(seconds(ours), seconds(theirs)) for _ in range(runs)]
+def paired(*works: Callable[[], Any], runs: int = 5) -> list[float]:
+    """Give the median seconds of some functions, run in turn."""
+    times = [list(map(seconds, works)) for _ in range(runs)]
     return [median(column) for column in zip(*times, strict=True)]
 
 
@@ -31,8 +29,11 @@ def apart(function: Callable[..., Any], *args: Any) -> tuple[Any, float]:
 
 
 def _with_peak(function: Callable[..., Any], *args: Any) -> tuple[Any, float]:
-    result = function(*args)
+    return function(*args), peak_gigabytes()
+
+
+def peak_gigabytes() -> float:
     # Unlike getrusage's figure, this one is not inherited from the parent.
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     assert peak
-    return result, int(peak[1]) * 1024 / 1e9
+    return int(peak[1]) * 1024 / 1e9

@@ -67,7 +67,7 @@ def threads(options: Any) -> None:
     texts = wikipedia(options.data)
     two, one = (partial(our_vectors, texts, n_jobs=n) for n in (2, 1))
     with threadpool_limits(2):
-        report("Wikipedia, two threads", "One thread", *paired(two, one, 3))
+        report("Wikipedia, two threads", "One thread", *paired(two, one, runs=3))
 
 
 def imports(options: Any) -> None:
@@ -93,7 +93,7 @@ def phrases(options: Any) -> None:
     report(
         "Find and join phrases",
         "gensim's `Phrases`",
-        *paired(lambda: joiner.fit_transform(texts), theirs, 1),
+        *paired(lambda: joiner.fit_transform(texts), theirs, runs=1),
     )
 
 
@@ -110,18 +110,18 @@ def vectors(options: Any) -> None:
         report(
             f"Write word2vec {kind}",
             "gensim",
-            *paired(partial(ours.save, path), write, 3),
+            *paired(partial(ours.save, path), write, runs=3),
         )
         report(
             f"Read word2vec {kind}",
             "gensim",
-            *paired(partial(WordVectors.load, path), read, 3),
+            *paired(partial(WordVectors.load, path), read, runs=3),
         )
     path = options.data / "analogy/google.txt"
     times = paired(
         lambda: score_analogies(ours, path, max_words=30_000),
         lambda: theirs.evaluate_word_analogies(path, restrict_vocab=30_000),
-        1,
+        runs=1,
     )
     report("Score Google's analogies", "gensim", *times)
 

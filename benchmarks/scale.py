@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 from common import our_vectors, parse_arguments, print_header, print_row, wikipedia
-from measure import apart, paired, seconds
+from measure import apart, paired, peak_gigabytes, seconds
 
-from sklearn_pmi import CooccurrenceVectorizer
+from sklearn_pmi import CooccurrenceVectorizer, PMIVectorizer
 from sklearn_pmi._io.corpus_files import CorpusReader
 
 SHARES = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1]
@@ -109,9 +109,40 @@ def cluster(options: Any) -> None:
             times = paired(
                 lambda bag=bag: sklearn_pmi.dask.fit(vectorizer, bag),
                 lambda: vectorizer.fit(texts),
-                3,
+                runs=3,
             )
             print_row(f"{n} partitions", *(f"{time:.1f}" for time in times))
+
+
+def read_part(path: Path, copy: int) -> list[str]:
+    """Give some lines, made distinct from those of other copies by their spaces."""
+    return [line + " " * copy for line in path.read_text("utf-8").split("\n")]
+
+
+def features_on_cluster(paths: list[Path], copies: int) -> tuple[float, float]:
+    """Give the seconds, and the peak of the larger worker."""
+    import dask.bag
+    from distributed import Client
+
+    import sklearn_pmi.dask
+
+    with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
+        read = dask.delayed(read_part)
+        bag = dask.bag.from_delayed([read(x, i) for i in range(copies) for x in paths])
+        time = seconds(sklearn_pmi.dask.fit, PMIVectorizer(min_count=5 * copies), bag)
+        return time, max(client.run(peak_gigabytes).values())
+
+
+def features(options: Any) -> None:
+    texts = wikipedia(options.data)
+    paths = [options.cache / f"part-{i}.txt" for i in range(2)]
+    for i, path in enumerate(paths):
+        path.write_text("\n".join(texts[i::8]), "utf-8")
+    print_header("Megabytes of text", "Seconds", "A worker's peak GB", "The client's")
+    for copies in (1, 10):
+        (time, worker), client = apart(features_on_cluster, paths, copies)
+        size = copies * sum(path.stat().st_size for path in paths) / 1e6
+        print_row(f"{size:.0f}", f"{time:.0f}", f"{worker:.2f}", f"{client:.2f}")
 
 
 def growth(options: Any) -> None:
@@ -191,7 +222,7 @@ def limits(options: Any) -> None:
         print_row(name, f"{peak:.2f}", outcome)
 
 
-PARTS = {f.__name__: f for f in (streaming, batches, cluster, growth, limits)}
+PARTS = {f.__name__: f for f in (streaming, batches, cluster, features, growth, limits)}
 
 if __name__ == "__main__":
     arguments = parse_arguments(__doc__, PARTS)

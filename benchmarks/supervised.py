@@ -8,29 +8,41 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import parse_arguments, print_header, print_row, tokenise
+from common import parse_arguments, print_header, print_row
 from encoders import ENCODERS
 from tasks import TEXTS, classify, read_split
+
+from sklearn_pmi._runtime.threads import Workers
+from sklearn_pmi._text.tokenize import Tokenizer, token_lists
 
 # Each of fastText's threads initialises a tenth of its table. With fewer than eleven
 # the rest is left unset, and training can stop on a NaN.
 FIXED = {"thread": 11, "dim": 50, "bucket": 500_000, "verbose": 0}
 
 
+def write_splits(data: Path, name: str, folder: Path, *, tuning: bool = False) -> None:
+    """Write the files fit and held. `tuning` holds a tenth of the training rows."""
+    train, labels, test, truth = read_split(data, name)
+    chunks = Tokenizer(tokenizer="cjk").chunks(train + test, Workers())
+    lines = [" ".join(tokens) for chunk in chunks for tokens in token_lists(chunk)]
+    codes = np.unique(np.append(labels, truth), return_inverse=True)[1]
+    order = np.random.default_rng(0).permutation(len(train))
+    held, fit = np.split(order, [len(train) // 10 * tuning])
+    for part, rows in [
+        ("fit", fit),
+        ("held", held if tuning else range(len(train), len(lines))),
+    ]:
+        text = "".join(f"__label__{codes[i]} {lines[i]}\n" for i in rows)
+        (folder / part).write_text(text, "utf-8")
+
+
 def fast_text(data: Path, name: str) -> dict[str, float]:
     """Choose settings on a tenth of the training rows. Only the last fit is timed."""
     import fasttext
 
-    train, labels, test, truth = read_split(data, name)
-    lines = [" ".join(tokens) for tokens in tokenise(train + test)]
-    codes = np.unique(np.append(labels, truth), return_inverse=True)[1]
-    order = np.random.default_rng(0).permutation(len(train))
-
-    def accuracy(fit: Any, held: Any, settings: dict[str, Any]) -> float:
+    def accuracy(settings: dict[str, Any], *, tuning: bool = True) -> float:
         with tempfile.TemporaryDirectory() as folder:
-            for part, rows in [("fit", fit), ("held", held)]:
-                text = "".join(f"__label__{codes[i]} {lines[i]}\n" for i in rows)
-                Path(folder, part).write_text(text, "utf-8")
+            write_splits(data, name, Path(folder), tuning=tuning)
             model = fasttext.train_supervised(f"{folder}/fit", **FIXED, **settings)
             return float(model.test(f"{folder}/held")[1])
 
@@ -39,10 +51,9 @@ def fast_text(data: Path, name: str) -> dict[str, float]:
         {"epoch": n, "wordNgrams": size, "lr": 0.7}
         for n, size in product(epochs, [1, 2])
     ]
-    cut = len(train) // 10
-    best = max(grid, key=lambda settings: accuracy(order[cut:], order[:cut], settings))
+    best = max(grid, key=accuracy)
     start = time.perf_counter()
-    score = accuracy(order, range(len(train), len(lines)), best)
+    score = accuracy(best, tuning=False)
     return {"all": score, "seconds": time.perf_counter() - start}
 
 

@@ -63,7 +63,7 @@ class _Candidates(NamedTuple):
         errors = np.array([1, *(ERRORS[bits] for bits in self.choices[1:])])
         # A row takes the next choice once the error that it spares pays for the bytes.
         steps = np.diff(self.sizes) * price / -np.diff(errors)
-        steps = np.minimum.accumulate(steps[::-1])[::-1]
+        steps = np.maximum.accumulate(steps)
         chosen = np.searchsorted(steps, self.worth)
         if np.count_nonzero(chosen) < (n := min(_FEWEST_ROWS, len(chosen))):
             best = np.argpartition(-self.worth, n - 1)[:n]
@@ -85,8 +85,8 @@ def compress(model: Model, megabytes: float, size_of: Callable[[Model], int]) ->
         return model
     table, scores = _without_outside_words(model), model.scores
     uses = _uses_of_rows(model, table)
-    share = (scores.dense_scale / 4) ** 2 if scores else 1
-    tables = [_Candidates.of(table, uses, share, [1, 2, 4, 8], 0)]
+    share = scores.dense_scale**2 / 4 if scores else 1
+    tables = [_Candidates.of(table, uses, share, list(ERRORS), 0)]
     if scores:  # a few large ones among many small, which fewer bits would drown
         tables += [_Candidates.of(scores, _uses_of_scores(model, scores), 1, [4, 8], 4)]
 

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from ._counting.token_store import TokenStore
 from ._estimator.one_step import OneStep
 from ._estimator.recipe import Recipe, aligned
-from ._labels.fit import learn_scores
+from ._labels.fit import dense_scale, learn_scores
 from ._labels.folds import make_folds
 from ._labels.scores import LabelScores
 from ._labels.targets import Target, read_target
@@ -21,7 +21,8 @@ from ._pretrained import read_pretrained, settings_of
 from ._runtime.checks import check_seed, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
-from ._text.tokenize import Chunk
+from ._strings.bags import Bags
+from ._text.tokenize import END, Chunk
 from ._word_vectors import WordVectors, reference_vectors
 
 
@@ -259,7 +260,10 @@ class TargetPMIVectorizer(OneStep):
                     is_scored,
                     workers,
                 )
-            scale = origin.get("dense_scale", scores.dense_scale)
+            more_text = model.table.counts.sum() / _labelled_tokens(
+                bags, numbers, target
+            )
+            scale = origin.get("dense_scale", dense_scale(target, more_text))
             scores = replace(scores, dense_scale=scale)
             draft._fitted = replace(
                 model, scores=scores, held_out=None if transform else held_out
@@ -309,6 +313,11 @@ def _check_lengths(n_documents: int, target: Target) -> None:
             f"X has {n_documents} documents and y has {len(target.weights)} labels. "
             "Give one label for each document."
         )
+
+
+def _labelled_tokens(bags: Bags, numbers: Array, target: Target) -> int:
+    sizes = np.diff(np.flatnonzero(bags.ids == END), prepend=-1)
+    return int(sizes[np.bincount(numbers, target.weights) > 0].sum())
 
 
 def _unlabelled(

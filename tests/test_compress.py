@@ -24,7 +24,7 @@ def decode(table):
     for bits, scale in zip(table.bits.tolist(), table.scales, strict=True):
         size = bits * len(table.column_scales)
         codes = [int(stream[i : i + bits][::-1], 2) for i in range(0, size, bits)]
-        zero = {1: 0.5, 2: 1.5, 4: 8, 8: 128}[bits]
+        zero = {2: 1.5, 4: 8, 8: 128}[bits]
         rows.append(scale * table.column_scales * (np.array(codes) - zero))
         stream = stream[-(-size // 8) * 8 :]
     return np.array(rows)

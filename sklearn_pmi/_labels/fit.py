@@ -26,8 +26,8 @@ from .targets import Target
 
 _C = 0.7  # the weight of the loss, beside the length of the coefficients
 _FEW_ROWS = 10  # a class with so many training rows has its scores halved
-# Few rows a class make poor scores, so the other columns must then count for more.
-_EVEN_ROWS, _LEAST_SCALE, _MOST_SCALE = 40, 0.3, 4
+_EVEN_ROWS = 40  # rows a class, at which the first columns keep their length of 1
+_LEAST_SCALE, _MOST_SCALE = 0.3, 4
 
 
 class Layer(NamedTuple):
@@ -69,7 +69,18 @@ def learn_scores(
     return Layer(scores, HeldOutScores(lone_keys, held_out[lone[firsts]]), held_out)
 
 
-def require_room(n_features: int, target: Target) -> None:
+def dense_scale(target: Target, more_text: float) -> float:
+    """Give the constant on the first columns.
+
+    Few rows a class make poor scores, so those columns must then count for more. So
+    must they if they were learned from `more_text` times the labelled text.
+    """
+    rows_per_class = np.count_nonzero(target.weights) / max(len(target.labels), 2)
+    scale = _EVEN_ROWS * max(more_text, 1) / rows_per_class
+    return float(np.clip(scale, _LEAST_SCALE, _MOST_SCALE))
+
+
+def _require_room(n_features: int, target: Target) -> None:
     require_memory(
         4 * target.n_scores * (2 * n_features + 3 * len(target.weights)),
         f"{target.n_scores:,} scores for each of {n_features:,} features",
@@ -89,7 +100,7 @@ def _cross_fit(
     design: Design, target: Target, texts: Array, folds: Folds, workers: Workers
 ) -> tuple[Array, Array]:
     """Give the mean of the folds' coefficients, and the held-out scores of each row."""
-    require_room(len(design.keys), target)
+    _require_room(len(design.keys), target)
     n_rows, n_folds = folds.is_training.shape
     row_weights = (folds.is_training * target.weights[:, None]).astype(np.float32)
     scales, squares = weigh_features(design, target.values, texts, row_weights, workers)
@@ -179,13 +190,12 @@ def _as_table(design: Design, weights: Array, target: Target) -> LabelScores:
     rows, n_words = weights.take(order, axis=0), design.spelling.n_rows
     places = np.flatnonzero(order < n_words)
     rows[places] = multiply(design.spelling, weights, Workers(1))[order[places]]
-    rows_per_class = np.count_nonzero(target.weights) / max(len(target.labels), 2)
     return LabelScores(
         design.keys[order],
         rows,
         design.squares[np.append(order, -1)],
         weights[-1].copy(),
-        float(np.clip(_EVEN_ROWS / rows_per_class, _LEAST_SCALE, _MOST_SCALE)),
+        1.0,
         target.kind,
         target.classes,
         target.labels,

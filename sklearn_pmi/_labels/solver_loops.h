@@ -1,5 +1,6 @@
 /* One pass of dual coordinate descent, compiled for each instruction set by simd.h. */
 #define PARTS (N_MODELS / LANES)
+#define AHEAD 16 /* entries by which prefetching leads */
 
 /* scores = one sparse row times the weights. Two running sums hide the latency. */
 TARGET static inline void IN_SET(predict)(Problem p, int64_t start, int64_t stop, float *scores)
@@ -10,6 +11,11 @@ TARGET static inline void IN_SET(predict)(Problem p, int64_t start, int64_t stop
         const int64_t next = e + 1 < stop ? e + 1 : e;
         const float *a = p.weights + (int64_t)p.indices[e] * N_MODELS;
         const float *b = p.weights + (int64_t)p.indices[next] * N_MODELS;
+        const int64_t later = e + AHEAD + 1 < stop ? e + AHEAD : e;
+        for (int k = 0; k <= (later > e); k++) {
+            prefetch(p.weights + (int64_t)p.indices[later + k] * N_MODELS);
+            prefetch(p.scales + (int64_t)p.indices[later + k] * N_MODELS);
+        }
         const VECTOR x = vector_fill(p.values[e]);
         const VECTOR y = vector_fill(next > e ? p.values[next] : 0);
         for (int v = 0; v < PARTS; v++) {

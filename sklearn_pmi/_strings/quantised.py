@@ -12,7 +12,7 @@ from .._runtime.types import Array
 from . import quantised_kernel
 
 # For each number of bits, the squared error of a bell-shaped row beside its own length.
-ERRORS = {1: 0.57, 2: 0.135, 4: 0.015, 8: 0.0}
+ERRORS = {2: 0.135, 4: 0.015, 8: 0.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Quantised:
     """
 
     codes: Array  # uint8
-    bits: Array  # uint8: 1, 2, 4 or 8
+    bits: Array  # uint8: 2, 4 or 8
     scales: Array
     column_scales: Array
 
@@ -76,8 +76,8 @@ class Quantised:
 
 
 def centre(n_bits: int) -> float:
-    """Give the code of zero. With few bits it lies between two, to waste none."""
-    return (1 << n_bits - 1) - (0.5 if n_bits <= 2 else 0)
+    """Give the code of zero. With 2 bits it lies between two, to waste none."""
+    return (1 << n_bits - 1) - (0.5 if n_bits == 2 else 0)
 
 
 def row_bytes(bits: Array, width: int) -> Array:
@@ -87,7 +87,7 @@ def row_bytes(bits: Array, width: int) -> Array:
 def _encode(rows: Array, n_bits: int) -> tuple[Array, Array]:
     """Give packed codes, and the scales under which each row keeps its own length."""
     squares, zero = np.einsum("ij,ij->i", rows, rows), np.float32(centre(n_bits))
-    if n_bits <= 2:  # the best even step for a bell-shaped row is near its spread
+    if n_bits == 2:  # the best even step for a bell-shaped row is near its spread
         steps = np.sqrt(squares / rows.shape[1])
     else:
         steps = np.abs(rows).max(axis=1) / (zero - 1)
@@ -103,7 +103,7 @@ def _encode(rows: Array, n_bits: int) -> tuple[Array, Array]:
 
 def _levels() -> Array:
     """Give for each number of bits, and each byte, the values of the codes in it."""
-    levels = np.zeros((9, 256, 8), np.float32)
+    levels = np.zeros((9, 256, 4), np.float32)
     for n_bits in ERRORS:
         codes = np.arange(256)[:, None] >> np.arange(0, 8, n_bits) & 2**n_bits - 1
         levels[n_bits, :, : 8 // n_bits] = codes - centre(n_bits)

@@ -15,10 +15,10 @@ cdef inline void add_row(
 ) noexcept nogil:
     cdef int64_t b
     cdef int j
-    cdef float[8] values
+    cdef float[4] values
     for b in range(n_bytes):
         for j in range(per_byte):
-            values[j] = sums[b * per_byte + j] + factor * levels[8 * codes[b] + j]
+            values[j] = sums[b * per_byte + j] + factor * levels[4 * codes[b] + j]
         for j in range(per_byte):  # apart, so that compilers vectorise both
             sums[b * per_byte + j] = values[j]
 
@@ -30,22 +30,20 @@ def add_up(
     const float[:, :, ::1] levels, float[:, ::1] out,
 ):
     cdef Py_ssize_t i, j, p, row, width = out.shape[1]
-    cdef float[::1] room = np.empty(width + 8, np.float32)
+    cdef float[::1] room = np.empty(width + 4, np.float32)
     cdef float* sums = &room[0]
     cdef const uint8_t* packed
     cdef int64_t n_bytes
     cdef float factor
     with nogil:
         for i in range(indptr.shape[0] - 1):
-            for j in range(width + 8):
+            for j in range(width + 4):
                 sums[j] = 0
             for p in range(indptr[i], indptr[i + 1]):
                 row = indices[p]
                 packed, n_bytes = &codes[starts[row]], starts[row + 1] - starts[row]
                 factor = values[p] * scales[row]
-                if bits[row] == 1:  # each constant gives a loop of its own
-                    add_row(sums, packed, n_bytes, &levels[1, 0, 0], factor, 8)
-                elif bits[row] == 2:
+                if bits[row] == 2:  # each constant gives a loop of its own
                     add_row(sums, packed, n_bytes, &levels[2, 0, 0], factor, 4)
                 elif bits[row] == 4:
                     add_row(sums, packed, n_bytes, &levels[4, 0, 0], factor, 2)
