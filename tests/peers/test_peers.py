@@ -1,6 +1,5 @@
 """With the real libraries that take or give our models. Run by ``make test-peers``."""
 
-import doctest
 import re
 from pathlib import Path
 
@@ -11,10 +10,13 @@ import polars as pl
 import pytest
 import skops.io
 import wordllama
+from manual import run_page
 from model2vec import StaticModel
 from numpy.testing import assert_allclose, assert_array_equal
 from sentence_transformers import SentenceTransformer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from skrub import TableVectorizer
 
@@ -45,6 +47,13 @@ CHAINS = [
             vectors={f"t{t}w{w}": [t, w] for t in range(4) for w in range(30)}
         )
     ],
+    [PMIVectorizer(8, token_pattern=re.compile(r"\w+"), stop_words=ENGLISH_STOP_WORDS)],
+    [TargetPMIVectorizer(8, cv=StratifiedKFold(3, shuffle=True, random_state=0))],
+    [
+        PhraseJoiner(token_pattern=re.compile(r"\w+"), stop_words=ENGLISH_STOP_WORDS),
+        CooccurrenceVectorizer(stop_words=ENGLISH_STOP_WORDS),
+        PMISVDEmbedder(8),
+    ],
 ]
 
 
@@ -73,7 +82,8 @@ def test_a_pipeline_goes_through_mlflow(chain, texts, topics, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "chain", [[PMIVectorizer(64)], [CooccurrenceVectorizer(), PMISVDEmbedder()]]
+    "chain",
+    [[PMIVectorizer(64, min_count=1)], [CooccurrenceVectorizer(), PMISVDEmbedder()]],
 )
 def test_both_libraries_serve_an_export(chain, tmp_path):
     texts = load_docstrings().data
@@ -126,11 +136,10 @@ def test_pretrained_vectors_know_words_that_the_fit_never_saw(name):
 @pytest.mark.filterwarnings("ignore")
 def test_the_recipes_that_need_these_libraries_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = (Path(__file__).parents[2] / "docs/shipping.md").read_text("utf-8")
-    blocks = re.findall(
-        r"^```(pycon|python)\n(.*?)^```", page, re.MULTILINE | re.DOTALL
-    )
-    names = {}
-    for kind, code in blocks:
-        exec(doctest.script_from_examples(code) if kind == "pycon" else code, names)
+    # The recipe for MLflow names a wheel, which the user builds beforehand.
+    Path("wheels").mkdir()
+    Path("wheels/sklearn_pmi-0-py3-none-any.whl").write_bytes(b"a wheel")
+    names = run_page("shipping.md")
+    wheel = Path("mlflow-model/requirements.txt").read_text("utf-8").split()[-1]
+    assert Path("mlflow-model", wheel).read_bytes() == b"a wheel"
     assert {"served", "restored", "logged"} <= names.keys()
