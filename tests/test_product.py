@@ -5,6 +5,7 @@ from scipy import sparse
 
 from sklearn_pmi._linalg import product as _product
 from sklearn_pmi._linalg.csr import CSRArrays
+from sklearn_pmi._linalg.dense import join_rows
 from sklearn_pmi._linalg.product_kernel import VARIANTS
 from sklearn_pmi._linalg.rounded import RoundedTable
 from sklearn_pmi._runtime.threads import Workers
@@ -62,3 +63,12 @@ def test_the_gram_of_a_rounded_table_equals_numpy(index, n_rows, density):
     assert np.mean(np.abs(image - expected @ x) > 1e-5) < 0.01
     assert_allclose(image, expected @ x, atol=1e-2)
     assert_allclose(product, expected.T @ image, atol=0.1, rtol=1e-4)
+
+
+def test_joined_rows_equal_stacked_ones_and_can_be_changed():
+    rows = np.arange(24.0).reshape(4, 6)[:, ::2]
+    joined = join_rows(iter([rows[:1], rows[:0], rows[1:]]), 3)
+    joined += 1
+    assert joined.dtype == np.float32
+    assert joined.tolist() == (rows + 1).tolist()
+    assert join_rows([], 3).shape == (0, 3)

@@ -249,28 +249,3 @@ def copy_runs(
         for i in range(starts.shape[0]):
             for j in range(sizes[i]):
                 out[places[i] + j] = tokens[starts[i] + j * steps[i]]
-
-
-def count_repeats(const int32_t[::1] tokens, int32_t width):
-    """Give each document's counts as CSR arrays, with columns in order of appearance.
-
-    On a very wide table this is several times faster than rows with sorted columns.
-    """
-    cdef int64_t[::1] indptr = np.empty(np.count_nonzero(np.asarray(tokens) < 0), np.int64)
-    cdef int32_t[::1] columns = np.empty(tokens.shape[0], np.int32)
-    cdef int32_t[::1] counts = np.zeros(tokens.shape[0], np.int32)
-    cdef int32_t[::1] places = np.full(width + 1, -1, np.int32)  # each latest entry
-    cdef int32_t column, place, n = 0, start = 0
-    cdef Py_ssize_t i, row = 0
-    with nogil:
-        for i in range(tokens.shape[0]):
-            column = tokens[i]
-            if column < 0:
-                indptr[row] = start = n
-                row += 1
-            elif column < width:
-                place = places[column] if places[column] >= start else n
-                places[column], columns[place] = place, column
-                counts[place] += 1
-                n += place == n
-    return np.asarray(indptr), np.asarray(columns)[:n], np.asarray(counts)[:n].astype(np.float32)

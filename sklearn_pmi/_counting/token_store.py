@@ -13,7 +13,7 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text import numbering_kernel as kernel
 from .._text import tokenize_kernel
-from .._text.tokenize import END, Chunk, Forms, Scanned, warn_if_unspaced
+from .._text.tokenize import END, Chunk, Forms, Scanned
 from .._text.unspaced import require_spaced
 from .._text.vocabulary import WordCounts
 from . import sum_kernel
@@ -70,10 +70,6 @@ class TokenStore:
 
     def __exit__(self, *_: Any) -> None:
         self._ids.close()
-
-    def warn_if_unspaced(self) -> None:
-        if self.native:
-            warn_if_unspaced(self.word_counts.words, self.word_counts.counts)
 
     def require_spaced(self) -> None:
         if self.native:

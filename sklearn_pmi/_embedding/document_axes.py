@@ -5,8 +5,6 @@ while some later ones are topics. Pooling therefore starts from more components 
 it gives, and keeps the directions along which real documents spread.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .._linalg.csr import CSRArrays, transpose
@@ -18,25 +16,12 @@ from .._runtime.types import Array
 BREADTH = 3  # components to start from, for each that is kept
 _CENTRING = 0.8  # the share that is removed of the direction common to all documents
 _UNREACHED = 0.02  # of a unit vector
+# How much a term takes from the documents that hold it, beside its own vector, and the
+# number of documents by which that shrinks for a term that is in few.
+_DOCUMENT_WEIGHT, _PRIOR = 0.7, 3
 
 
-class DocumentContext(NamedTuple):
-    """How much a term takes from the documents that hold it."""
-
-    weight: float  # beside its own vector
-    prior: float  # documents, by which that shrinks for a term that is in few
-
-
-_MILD = DocumentContext(weight=0.7, prior=3)
-
-
-def focus(
-    wide: Array,
-    k: int,
-    documents: CSRArrays,
-    workers: Workers,
-    context: DocumentContext = _MILD,
-) -> Array:
+def focus(wide: Array, k: int, documents: CSRArrays, workers: Workers) -> Array:
     """Give k components for each term, from longer vectors and weighted documents."""
     pooled = multiply(documents, wide, workers)
     unit_rows(pooled, out=pooled)
@@ -51,7 +36,7 @@ def focus(
     reached = norms(vectors) > _UNREACHED
     pooled = product(pooled, axes, workers)
     pooled[lengths(pooled) < _UNREACHED] = 0
-    _add_documents(vectors, documents, pooled, context, workers)
+    _add_documents(vectors, documents, pooled, workers)
     vectors[~reached] = 0
     # Nothing was centred, so the first axis is the one that all documents share.
     vectors[:, 0] *= 1 - _CENTRING
@@ -59,11 +44,7 @@ def focus(
 
 
 def _add_documents(
-    vectors: Array,
-    documents: CSRArrays,
-    pooled: Array,
-    context: DocumentContext,
-    workers: Workers,
+    vectors: Array, documents: CSRArrays, pooled: Array, workers: Workers
 ) -> None:
     """Add to each term the mean of the documents that hold it: a wider context."""
     if len(pooled) < 2:
@@ -74,7 +55,7 @@ def _add_documents(
     spread = np.sqrt(np.mean(lengths(pooled) ** 2))
     holders = transpose(documents, len(vectors))
     n = np.diff(holders.indptr)
-    shares = context.weight / max(spread, 0.1) / np.sqrt(n * (n + context.prior) + 1e-9)
+    shares = _DOCUMENT_WEIGHT / max(spread, 0.1) / np.sqrt(n * (n + _PRIOR) + 1e-9)
     holders = holders._replace(data=np.repeat(shares.astype(np.float32), n))
     for rows in spans(len(vectors), 2**14):  # never a second table of all the terms
         vectors[rows] += multiply(holders.view_of(rows), pooled, workers)

@@ -43,7 +43,7 @@ def add_spelling(
     pieces = find_pieces([words[i] for i in order.tolist()], prefixes=True)
     # A prefix that two words hold says something; an n-gram needs three.
     pieces = pieces.select(pieces.totals() >= np.where(pieces.is_prefix, 2, 3))
-    trust = trust_of(counts * vectors.any(axis=1))[order]
+    trust = _trust_of(counts * vectors.any(axis=1))[order]
 
     # A spread of the components is enough to judge by.
     some = vectors[:, :: -(-vectors.shape[1] // (2 * STRIP))][order]
@@ -83,7 +83,7 @@ def _features(pieces: Pieces) -> tuple[CSRArrays, int]:
     return scale(select_columns(by_word, keep), sizes**-0.5, lengths[keep]), len(firsts)
 
 
-def trust_of(counts: Array) -> Array:
+def _trust_of(counts: Array) -> Array:
     """Give each word's weight in a regression, of mean 1."""
     trust = np.sqrt(np.minimum(counts, _ENOUGH))
     return np.asarray(trust / (trust.mean() if trust.any() else 1), np.float32)

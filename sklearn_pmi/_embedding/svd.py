@@ -66,16 +66,12 @@ def truncated_svd(
     rng: np.random.RandomState,
     workers: Workers,
     spare: int = 0,
-    rough_from: Array | None = None,
 ) -> Factors:
     """Find the k largest singular values, or as many as the rank, in descending order.
 
     Up to `spare` more follow, as far as the solver has estimates of them at no cost.
-    Those are rough, but are still orthogonal directions of decreasing weight. With
-    `rough_from`, a strip of starting vectors for a table that is not wide, all k are
-    such estimates, from a basis that grows no further.
+    Those are rough, but are still orthogonal directions of decreasing weight.
     """
-    rough = rough_from is not None
     n_rows, floors = table.n_rows, _floors(table)
     flipped = _is_wide(n_rows, width)  # the basis is shorter on the other side
     require_memory(
@@ -86,7 +82,7 @@ def truncated_svd(
         assert isinstance(table, CSRArrays)
         table = transpose(table, width)
 
-    if _fills_the_space(size, k // 3 if rough else k):
+    if _fills_the_space(size, k):
         assert isinstance(table, CSRArrays)
         values, vectors = _dense_eigenpairs(table, size, k + spare)
         basis = np.ascontiguousarray(vectors, np.float32)
@@ -94,8 +90,8 @@ def truncated_svd(
         rotation, noise = np.eye(len(values)), 1e-12
     else:
         search = _Lanczos(table, size, rng, workers, keep_images=not flipped)
-        values, rotation = search.run(k, STRIP, rough_from)
-        if not rough and _may_hide_ties(values[:k]):
+        values, rotation = search.run(k, STRIP)
+        if _may_hide_ties(values[:k]):
             values, rotation = search.run(k, -(-k // STRIP) * STRIP)
         basis, images, noise = search.basis.T, search.images, _NOISE
 
@@ -155,23 +151,18 @@ class _Lanczos:
         # Long enough for BLAS to be efficient, and several for our threads.
         self.pieces = spans(size, 2500) if size > 5000 else [slice(None)]
 
-    def run(
-        self, k: int, block: int, start: Array | None = None
-    ) -> tuple[Array, Array]:
+    def run(self, k: int, block: int) -> tuple[Array, Array]:
         """Give eigenvalues, and eigenvectors in terms of the basis; k are converged."""
-        size, rough = self.size, start is not None
-        if start is None:
-            start = self.rng.standard_normal((size, block)).astype(np.float32)
-        self._room = np.empty(
-            (min(size, k + block if rough else 4 * k + 12 * block), size), np.float32
-        )
+        size = self.size
+        start = self.rng.standard_normal((size, block)).astype(np.float32)
+        self._room = np.empty((min(size, 4 * k + 12 * block), size), np.float32)
         self.basis = self._room[:0]
         self.images: list[Array] = []  # A times the basis, from which U is made
         self._extend(start, 0.0)
         columns: list[Array] = []  # of basis A'A basis', down to its diagonal blocks
         # On a small table a look costs more than many steps, so the first one waits.
         enough = (3 if self.table.size < _SMALL else 2) * k + 4 * block
-        next_check, scale, m = min(k if rough else enough, size), 0.0, 0
+        next_check, scale, m = min(enough, size), 0.0, 0
         for _ in self.workers.track(count(), "Factorising"):
             m, done = len(self.basis), m
             remainder = self._apply(self.basis[done:].T)
@@ -188,7 +179,7 @@ class _Lanczos:
                 squares = (last * (_inner(remainder) @ last)).sum(axis=0)
                 allowed = _TOLERANCE * np.abs(values[:k]) + _NOISE * scale + 1e-30
                 excess = (np.sqrt(np.abs(squares)) / allowed).max()
-                if excess <= 1 or m == size or rough:
+                if excess <= 1 or m == size:
                     break
                 # Residuals fall slowly at first, so do not look again too soon.
                 next_check = min(size, m + int(np.log(excess) * m / 12))

@@ -1,6 +1,5 @@
 """What the two steps that can pool have in common."""
 
-import os
 from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
@@ -8,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._embedding.pooling import Pooling, PoolingModel, require_sum
 from .._runtime.checks import UnavailableError
 from .._runtime.types import Array
-from .._word_vectors import WordVectors, _load_term_vectors
+from .._word_vectors import WordVectors, reference_vectors
 from .base import Transformer
 
 
@@ -41,22 +40,9 @@ class PoolingStep(Transformer):
 
     def _reference(self, align_to: Any, width: int) -> WordVectors | None:
         """Read and check `align_to`, so that a bad one is refused before the work."""
-        if align_to is None:
-            return None
-        require_sum(self.pooling)
-        if isinstance(align_to, str | os.PathLike):
-            align_to = _load_term_vectors(align_to)
-        if not isinstance(align_to, WordVectors):
-            raise TypeError(
-                "align_to must be a WordVectors, such as an earlier model's "
-                f"term_vectors_, or the path of one; got {type(align_to).__name__}."
-            )
-        if align_to.vectors.shape[1] != width:
-            raise ValueError(
-                f"align_to has {align_to.vectors.shape[1]} components, and these "
-                f"vectors have {width}. Fit both with the same n_components."
-            )
-        return align_to
+        if align_to is not None:
+            require_sum(self.pooling)
+        return reference_vectors(align_to, width)
 
     def _align(self, reference: WordVectors | None) -> None:
         self._rotation = None

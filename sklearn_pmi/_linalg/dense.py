@@ -48,12 +48,11 @@ def descending_eigh(symmetric: Array) -> tuple[Array, Array]:
 
 def join_rows(parts: Iterable[Array], width: int) -> Array:
     """Stack float32 rows as they arrive, without ever holding them twice."""
-    out = np.empty((0, width), np.float32)
+    joined, n_rows = bytearray(), 0  # which grows in place
     for part in parts:
-        start = len(out)
-        out.resize((start + len(part), width), refcheck=False)
-        out[start:] = part
-    return out
+        joined += np.ascontiguousarray(part, np.float32).data
+        n_rows += len(part)
+    return np.ndarray((n_rows, width), np.float32, joined)
 
 
 def inner(left: Array, right: Array, workers: Workers) -> Array:

@@ -28,18 +28,3 @@ def gram_rounded(
 def multiply(
     indptr: Array, indices: Array, values: Array, x: Array, out: Array, variant: int
 ) -> None: ...
-def descend(
-    indptr: Array,
-    indices: Array,
-    values: Array,
-    order: Array,
-    rows: Array,
-    targets: Array,
-    rates: Array,
-    scales: Array,
-    duals: Array,
-    weights: Array,
-    diagonal: float,
-    hinge: bool,
-    variant: int,
-) -> None: ...

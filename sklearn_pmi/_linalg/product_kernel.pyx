@@ -29,24 +29,11 @@ cdef extern from "product_variants.h" nogil:
         const int8_t* heads
         float* scratch
 
-    ctypedef struct Problem:
-        int64_t n_steps
-        const int64_t* order
-        const int64_t* rows
-        const float* targets
-        const float* rates
-        const float* scales
-        float* duals
-        float* weights
-        float diagonal
-        int hinge
-
     ctypedef struct Variant:
         const char* name
         void (*gram[2])(Sparse, const float*, float*, float*) noexcept nogil
         void (*gram_rounded[2])(Rounded, const float*, float*, float*) noexcept nogil
         void (*multiply[2])(Sparse, const float*, int64_t, float*) noexcept nogil
-        void (*descend[2])(Sparse, Problem) noexcept nogil
 
     int list_variants(Variant* found)
 
@@ -95,19 +82,3 @@ def multiply(
     cdef Sparse a = Sparse(indptr.shape[0] - 1, &indptr[0], &indices[0], &values[0])
     with nogil:
         LOOPS[variant].multiply[sizeof(index) == 2](a, &x[0, 0], x.shape[1], &out[0, 0])
-
-
-def descend(
-    const int64_t[::1] indptr, const index[::1] indices, const float[::1] values,
-    const int64_t[::1] order, const int64_t[::1] rows, const float[:, ::1] targets,
-    const float[:, ::1] rates, const float[:, ::1] scales, float[:, ::1] duals,
-    float[:, ::1] weights, float diagonal, bint hinge, int variant,
-):
-    """Visit the examples in `order`, updating `duals` and `weights`: see Problem."""
-    cdef Sparse a = Sparse(indptr.shape[0] - 1, &indptr[0], &indices[0], &values[0])
-    cdef Problem problem = Problem(
-        order.shape[0], &order[0], &rows[0], &targets[0, 0], &rates[0, 0],
-        &scales[0, 0], &duals[0, 0], &weights[0, 0], diagonal, hinge,
-    )
-    with nogil:
-        LOOPS[variant].descend[sizeof(index) == 2](a, problem)

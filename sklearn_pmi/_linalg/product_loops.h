@@ -61,21 +61,20 @@ TARGET static inline void NAME(gather_wide)(
     for (int v = 0; v < WIDE / LANES; v++) vector_store(sum + v * LANES, sums[v]);
 }
 
-/* out[j] += a[j] * sum * scales[j], for each entry j of one sparse row. `scales` may be
- * NULL. Some processors hold a load back until they know where all earlier stores go,
- * so a BATCH of indices is read before any is written to. */
+/* out[j] += a[j] * sum, for each entry j of one sparse row. Some processors hold a load
+ * back until they know where all earlier stores go, so a BATCH of indices is read before
+ * any is written to. */
 #define ADD(p, column) \
-    SEND_FOR(scales ? scales : out, STRIP, p); \
+    SEND_FOR(out, STRIP, p); \
+    const VECTOR weight = vector_fill(values[p]); \
     for (int v = 0; v < PARTS; v++) { \
-        const int64_t at = (int64_t)(column) * STRIP + v * LANES; \
-        VECTOR a = vector_fill(values[p]), b = held[v]; \
-        if (scales) a = vector_multiply(a, b), b = vector_load(scales + at); \
-        vector_store(out + at, vector_multiply_add(a, b, vector_load(out + at))); \
+        float *at = out + (int64_t)(column) * STRIP + v * LANES; \
+        vector_store(at, vector_multiply_add(weight, held[v], vector_load(at))); \
     }
 
 TARGET static inline void NAME(scatter)(
     int64_t n, int64_t left, const INDEX *indices, const float *values,
-    const float *sum, const float *scales, float *out)
+    const float *sum, float *out)
 {
     VECTOR held[PARTS];
     for (int v = 0; v < PARTS; v++) held[v] = vector_load(sum + v * LANES);
@@ -100,7 +99,7 @@ TARGET static void NAME(gram)(Sparse a, const float *x, float *image, float *out
         for (; stop < a.n_rows && a.indptr[stop] - a.indptr[start] < TILE; stop++)
             NAME(gather)(ROW(stop), x, STRIP, image + stop * STRIP);
         for (int64_t i = start; i < stop; i++)
-            NAME(scatter)(ROW(i), image + i * STRIP, NULL, out);
+            NAME(scatter)(ROW(i), image + i * STRIP, out);
     }
 }
 
@@ -136,29 +135,6 @@ TARGET static void NAME(multiply)(Sparse a, const float *x, int64_t width, float
             const int64_t first = column + STRIP <= width ? column : width - STRIP;
             NAME(gather)(ROW(i), x + first, width, out + i * width + first);
         }
-    }
-}
-
-/* One pass of dual coordinate descent for STRIP linear models at once; see Problem. */
-TARGET static void NAME(descend)(Sparse a, Problem problem)
-{
-    for (int64_t step = 0; step < problem.n_steps; step++) {
-        const int64_t example = problem.order[step], i = problem.rows[example];
-        const float *target = problem.targets + example * STRIP;
-        const float *rate = problem.rates + example * STRIP;
-        float *dual = problem.duals + example * STRIP;
-        float score[STRIP], change[STRIP];
-        int moved = 0;
-        NAME(gather)(ROW(i), problem.weights, STRIP, score);
-        for (int j = 0; j < STRIP; j++) {
-            const float gap = target[j] - score[j] - problem.diagonal * dual[j];
-            float next = dual[j] + rate[j] * gap;
-            if (problem.hinge && next * target[j] < 0) next = 0;
-            change[j] = next - dual[j];
-            moved |= next != dual[j];
-            dual[j] = next;
-        }
-        if (moved) NAME(scatter)(ROW(i), change, problem.scales, problem.weights);
     }
 }
 

@@ -28,22 +28,9 @@ typedef struct {
     float *scratch; /* room for a row, and FAR_AHEAD more */
 } Rounded;
 
-/* STRIP linear models on the rows of A. Each array of floats has a column for each. */
-typedef struct {
-    int64_t n_steps;
-    const int64_t *order; /* the examples to visit */
-    const int64_t *rows; /* the row of A of each example */
-    const float *targets, *rates; /* by example; a rate of 0 holds an example out */
-    const float *scales; /* by column of A: the square of the feature's weight */
-    float *duals, *weights; /* by example, and by column of A */
-    float diagonal; /* 1 / (2 C) */
-    int hinge; /* the squared hinge loss, or else the squared error */
-} Problem;
-
 typedef void (*Gram)(Sparse, const float *, float *, float *);
 typedef void (*GramRounded)(Rounded, const float *, float *, float *);
 typedef void (*Multiply)(Sparse, const float *, int64_t, float *);
-typedef void (*Descend)(Sparse, Problem);
 
 /* Each loop comes twice: [0] takes int32 indices and [1] uint16. */
 typedef struct {
@@ -51,7 +38,6 @@ typedef struct {
     Gram gram[2];
     GramRounded gram_rounded[2];
     Multiply multiply[2];
-    Descend descend[2];
 } Variant;
 
 #define SIMD_LOOPS "product_loops.h"
@@ -73,11 +59,9 @@ static int list_variants(Variant found[3])
     const GramRounded rounded[2][N_SETS] = {EACH_SET(gram_rounded_32),
                                             EACH_SET(gram_rounded_16)};
     const Multiply multiply[2][N_SETS] = {EACH_SET(multiply_32), EACH_SET(multiply_16)};
-    const Descend descend[2][N_SETS] = {EACH_SET(descend_32), EACH_SET(descend_16)};
     for (int set = 0; set < N_SETS; set++)
         found[set] = (Variant){SET_NAMES[set], {gram[0][set], gram[1][set]},
                                {rounded[0][set], rounded[1][set]},
-                               {multiply[0][set], multiply[1][set]},
-                               {descend[0][set], descend[1][set]}};
+                               {multiply[0][set], multiply[1][set]}};
     return count_sets();
 }

@@ -45,7 +45,7 @@ TARGET static inline void NAME(add_rest)(
     const INDEX *indices = (const INDEX *)a.indices + start;
     const float step = a.steps[i];
     for (int64_t p = 0; p < n; p++) a.scratch[p] = step * a.codes[start + p];
-    if (back) NAME(scatter)(n, left, indices, a.scratch, image + i * STRIP, NULL, out);
+    if (back) NAME(scatter)(n, left, indices, a.scratch, image + i * STRIP, out);
     else NAME(gather)(n, left, indices, a.scratch, x, STRIP, image + i * STRIP);
 }
 

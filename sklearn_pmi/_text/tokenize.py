@@ -2,8 +2,7 @@
 
 import functools
 import re
-import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -22,11 +21,6 @@ END = -1
 # In characters. Larger chunks have fewer distinct words between them for Python to
 # handle; smaller ones share out better among threads.
 _CHUNK_SIZE = 2**23
-
-# Longer than a word in Chinese and Japanese, or in Thai, Lao, Burmese and Khmer.
-_PHRASE = re.compile(
-    "[\u3040-\u30ff\u3400-\u9fff]{5}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{13}"
-)
 
 
 class Forms(NamedTuple):
@@ -293,25 +287,6 @@ def token_lists(chunk: Chunk) -> Iterator[list[str]]:
     for end in np.flatnonzero(chunk.ids == END).tolist():
         yield tokens[start:end]
         start = end + 1
-
-
-def warn_if_unspaced(words: Sequence[str], counts: Array) -> None:
-    """Warn if whole phrases of a script without spaces were taken for words."""
-    phrases = [
-        i
-        for i in np.flatnonzero(~np.fromiter(map(str.isascii, words), bool)).tolist()
-        if _PHRASE.search(words[i])
-    ]
-    if not phrases:
-        return
-    characters = np.fromiter(map(len, words), np.int64) * counts
-    if characters[phrases].sum() > 0.3 * characters.sum():
-        warnings.warn(
-            "Much of this text is in a script without spaces between words, such as "
-            "Chinese, Japanese or Thai, so whole phrases became single tokens. Set "
-            "tokenizer='cjk' (--tokenizer cjk), or pass a function that segments it.",
-            stacklevel=2,
-        )
 
 
 def _number(documents: list[list[str]]) -> tuple[Array, list[str]]:
