@@ -1,19 +1,28 @@
-"""Word embeddings from Hacker News titles, step by step. See docs/tutorial.md."""
+"""From the words of Hacker News titles to a shipped model. See docs/tutorial.md."""
 
 import argparse
 import math
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.metrics.pairwise import cosine_similarity, euclidean_distances
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.model_selection import train_test_split
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder, WordVectors, plot
+from sklearn_pmi import (
+    CooccurrenceVectorizer,
+    PMISVDEmbedder,
+    TargetPMIVectorizer,
+    WordVectors,
+    plot,
+)
+from sklearn_pmi.export import to_onnx
+from sklearn_pmi.inspection import explain
 
 
 def count_vectors() -> None:
@@ -42,7 +51,8 @@ def textbook(titles: pd.Series, pictures: Path) -> WordVectors:
     for first, second, pmi in counts.top_pairs(20, min_count=10):
         print(f"  {first} {second} {pmi:.2f}")
     words = "elon musk tesla car mark zuckerberg facebook machine deep neural"
-    plot.pmi_heatmap(counts, words.split()).figure.savefig(pictures / "pmi.png")
+    heatmap = plot.pmi_heatmap(counts, words.split())
+    heatmap.figure.savefig(pictures / "pmi.png", bbox_inches="tight")
 
     embedder = PMISVDEmbedder(
         n_components=20,
@@ -69,33 +79,44 @@ def defaults(titles: pd.Series, pictures: Path) -> WordVectors:
     return embedder.word_vectors_
 
 
-def classify(titles: pd.Series) -> None:
+def classify(titles: pd.Series, output: Path) -> None:
     """Tell Ask HN, Show HN and other posts apart, with the prefix taken off."""
     prefix = r"(?i)^(ask|show) hn\W*"
-    labels = np.array(titles.str.extract(prefix)[0].str.lower().fillna("other"))
+    labels = titles.str.extract(prefix)[0].str.lower().fillna("other").tolist()
     texts = titles.str.replace(prefix, "", regex=True)
     train, test, y_train, y_test = train_test_split(texts, labels, random_state=0)
-    pipeline = Pipeline(
-        [
-            ("count", CooccurrenceVectorizer()),
-            ("embed", PMISVDEmbedder()),
-            ("classify", LogisticRegression(class_weight="balanced", max_iter=300)),
-        ]
-    )
-    grid = {"count__window": [2, 15], "embed__n_components": [100, 300]}
-    search = GridSearchCV(pipeline, grid, cv=3, scoring="balanced_accuracy")
-    search.fit(train, y_train)
-    print(search.best_params_, f"balanced accuracy {search.score(test, y_test):.3f}")
-    tfidf = make_pipeline(TfidfVectorizer(), pipeline[-1]).fit(train, y_train)
-    print(f"TF-IDF {search.scorer_(tfidf, test, y_test):.3f}")
+
+    def fit(*steps: BaseEstimator) -> Pipeline:
+        classifier = LogisticRegression(class_weight="balanced", max_iter=300)
+        return make_pipeline(*steps, classifier).fit(train, y_train)
+
+    def report(name: str, model: Pipeline) -> None:
+        accuracy = balanced_accuracy_score(y_test, model.predict(test))
+        print(f"{name}: balanced accuracy {accuracy:.2f}")
+
+    print("\n6. From words to features")
+    report("TF-IDF", fit(TfidfVectorizer()))
+    report("The parts", fit(CooccurrenceVectorizer(), PMISVDEmbedder(300)))
+    model = fit(TargetPMIVectorizer())
+    report("TargetPMIVectorizer", model)
+
+    print("\n7. Explain a prediction")
+    print(explain(model, "How do you back up your laptop?"))
+
+    print("\n8. Ship it")
+    small = make_pipeline(model[0].compress(megabytes=2), model[1])
+    report("Compressed", small)
+    to_onnx(small, output / "titles.onnx")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("csv", help="Hacker News posts, with a column named title")
-    parser.add_argument("--pictures", type=Path, default=".", help="where to draw")
+    parser.add_argument(
+        "--output", type=Path, default=".", help="a folder for the pictures and model"
+    )
     options = parser.parse_args()
-    options.pictures.mkdir(parents=True, exist_ok=True)
+    options.output.mkdir(parents=True, exist_ok=True)
     plt.switch_backend("agg")
     titles = pd.read_csv(options.csv, keep_default_na=False)["title"]
 
@@ -104,12 +125,12 @@ def main() -> None:
     print("\n2. Pairs from a window")
     window_pairs()
     print("\n3. The textbook method")
-    vectors = textbook(titles, options.pictures)
+    vectors = textbook(titles, options.output)
     print("\n4. Neighbours and composition")
     neighbours(vectors)
     print("\n5. The defaults")
-    neighbours(defaults(titles, options.pictures))
-    classify(titles)
+    neighbours(defaults(titles, options.output))
+    classify(titles, options.output)
 
 
 if __name__ == "__main__":

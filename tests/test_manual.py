@@ -10,6 +10,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pytest
 
@@ -55,6 +56,8 @@ def test_the_commands_of_the_manual_run(capsys):
 def test_the_tutorial_and_its_script_give_the_same(monkeypatch, capsys):
     names = {}
     exec("".join(blocks("tutorial.md", "python")), names)
+    explanation = capsys.readouterr().out
+    assert "(intercept)" in explanation
     script, *arguments = blocks("tutorial.md", "console")[0].split()[2:]
     monkeypatch.setattr(sys, "argv", [script, *arguments])
     runpy.run_path(str(ROOT / script), run_name="__main__")
@@ -62,5 +65,9 @@ def test_the_tutorial_and_its_script_give_the_same(monkeypatch, capsys):
     printed = capsys.readouterr().out
     assert "elon musk" in printed
     assert " ".join(dict(names["vectors"].most_similar("twitter", topn=7))) in printed
-    assert f"{names['search'].score(names['test'], names['y_test']):.3f}" in printed
-    assert len(list(Path("pictures").glob("*.png"))) == 3
+    assert explanation in printed
+    assert len(list(Path("results").glob("*.png"))) == 3
+    titles = names["test"].tolist()
+    for path in ("titles.onnx", "results/titles.onnx"):
+        labels, _ = onnxruntime.InferenceSession(path).run(None, {"text": titles})
+        assert np.mean(labels == names["small"].predict(titles)) > 0.99
