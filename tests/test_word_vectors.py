@@ -42,7 +42,7 @@ def test_item_ids_can_be_asked_for_as_numbers():
 def test_a_zero_vector_has_similarity_zero():
     vectors = WordVectors(["zero", "one"], [[0, 0], [1, 0]])
     assert vectors.similarity("zero", "one") == vectors.similarity("zero", "zero") == 0
-    assert vectors.most_similar("zero") == [("one", 0)]
+    assert vectors.most_similar("zero") == []  # every word is equally near
 
 
 def test_rare_words_are_left_out_of_neighbours_unless_asked_for():

@@ -26,11 +26,11 @@ def sum_bands(
     """Yield the sum of some sources, a band of rows at a time."""
     work = total_work(sources)
     bound = np.minimum(work, width)  # of the entries of each row
-    if work.sum() < _ONE_BAND:
-        return iter([_sum_rows(sources, slice(0, len(work)), bound, width, dtype)])
-    _check_size(sources, bound, width, dtype)
-    cost = offsets(bound + work // 4)
-    pieces = bands(cost, min(_BAND_ENTRIES, 2 * _ONE_BAND + cost[-1] / 8))
+    pieces = [slice(0, len(work))]
+    if work.sum() >= _ONE_BAND:
+        _check_size(sources, bound, width, dtype)
+        cost = offsets(bound + work // 4)
+        pieces = bands(cost, min(_BAND_ENTRIES, 2 * _ONE_BAND + cost[-1] / 8))
     return workers.map(
         lambda rows: _sum_rows(sources, rows, bound, width, dtype), pieces, stage
     )
