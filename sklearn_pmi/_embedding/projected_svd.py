@@ -1,6 +1,7 @@
 """The SVD of a sparse table on the span of some given directions, in one product."""
 
 import numpy as np
+from scipy import linalg
 
 from .._linalg.csr import CSRArrays
 from .._linalg.dense import descending_eigh, inner, product
@@ -26,9 +27,14 @@ def projected_svd(
 
 
 def whitening(moments: Array) -> Array:
-    """Give the map that makes columns orthonormal, from their inner products."""
-    squares, axes = leading_eigenpairs(moments)
-    return np.asarray(axes / np.sqrt(squares), np.float32)
+    """Give the map that makes columns orthonormal, from their inner products.
+
+    A direction in which they hold nothing but rounding stays close to zero.
+    """
+    identity = np.eye(len(moments))
+    damped = moments + (_NOISE * moments.trace(dtype=float) or 1) * identity
+    inverse = linalg.solve_triangular(linalg.cholesky(damped), identity)
+    return np.ascontiguousarray(inverse, np.float32)
 
 
 def leading_eigenpairs(moments: Array) -> tuple[Array, Array]:

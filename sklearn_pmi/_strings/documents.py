@@ -36,6 +36,21 @@ class Documents(NamedTuple):
         scaled = scale(counts, 1 / np.sqrt(squares + 1e-12))
         return cls(scaled, transpose(scaled, len(term_squares)))
 
+    def over(self, lengths: Array) -> "Documents":
+        """Divide each document by a length."""
+        factors = (1 / lengths).astype(np.float32)
+        return Documents(
+            scale(self.by_document, factors), scale(self.by_term, columns=factors)
+        )
+
+    def spread(
+        self, rows: Array, workers: Workers, n_terms: int | None = None
+    ) -> Array:
+        """Pool the terms' rows, and give each of the first terms its documents' sum."""
+        first = slice(0, self.by_term.n_rows if n_terms is None else n_terms)
+        pooled = multiply(self.by_document, rows, workers)
+        return multiply(self.by_term.band(first), pooled, workers)
+
     def pool_some(self, rows: Array, workers: Workers, least: int = 0) -> Array:
         """Add up the rows of the terms of each of the first documents."""
         return multiply(self._some(least), rows, workers)

@@ -12,16 +12,16 @@ from .._runtime.types import Array, fields_of
 from .._text.numbering_kernel import hash_words
 from .documents import Documents, weigh_terms
 from .joint_axes import FAINT, joint_axes
-from .meaning import add_documents, pmi_vectors
+from .meaning import add_documents, add_isolated, pmi_vectors
 from .outside import Outside, Source, centre
-from .placing import place_spelling, predict_meaning, sketch_the_rest
+from .placing import place_pieces, place_terms, predictors, sketch_the_rest
 from .spelling import spell_terms
 from .table import StringTable
 from .terms import TermRule
 
 # The length of a typical document in each block, beside 1 for its spelling. The mean of
 # many outside vectors says less, so theirs is divided by the root of their number.
-_MEANING, _OUTSIDE = 0.6, 4
+_MEANING, _OUTSIDE = 0.5, 4
 _FEWEST = 100  # components of meaning, however few the features have
 _EXACT_SHARE = 3 / 4  # of the components, which go to the sketch under exact_weight
 
@@ -48,8 +48,10 @@ def learn_table(
     documents = Documents.of(sample, spelling.squares)
     width = max(k - exact_width, _FEWEST)
     dense = pmi_vectors(counts, keys, weight, documents, width, workers)
-    add_documents(dense, weight, documents, workers)
-    documents.weigh(dense, weight, _MEANING / (1 + exact_weight) ** 2, workers)
+    add_isolated(dense, spelling, keys, workers)
+    lengths = add_documents(dense, weight, documents, workers)
+    share = _MEANING / (1 + exact_weight) ** 2
+    documents.weigh(dense, weight, share, workers)
     n_own = dense.shape[1]
     if source is not None:
         shares = terms.document_counts * weight
@@ -57,17 +59,16 @@ def learn_table(
         length = _OUTSIDE / np.sqrt(median_nonzero(np.diff(sample.indptr)))
         per_vector = rare_weight * documents.weigh(vectors, weight, length, workers)
         dense = np.hstack([dense, vectors])
+    # Meanings add up faster than spellings do, so a huge document would take the axes.
+    documents = documents.over(np.hypot(1, share * lengths / median_nonzero(lengths)))
     axes = joint_axes(documents, dense, spelling, keys, k - exact_width, workers)
 
     rows = np.zeros((n_terms + len(spelling.keys), k), np.float32)
     on_axes = rows[:, : axes.terms.shape[1]]
-    place_spelling(spelling, axes.terms, on_axes, workers)
     meaning = product(dense[:, :n_own], axes.dense[:n_own], workers)
-    on_axes[:n_terms] += meaning
-    factors = rare_weight / weight
-    predict_meaning(
-        spelling, meaning, factors, terms.counts, on_axes[n_terms:], workers
-    )
+    trusted = predictors(spelling, rare_weight / weight, terms.counts)
+    place_pieces(spelling, axes.terms, trusted, meaning, on_axes[n_terms:], workers)
+    place_terms(spelling, axes.terms, meaning, terms.document_counts, on_axes, workers)
     if exact_width:
         sketch = sketch_the_rest(
             spelling, keys, axes.terms, on_axes, exact_width, workers

@@ -2,8 +2,8 @@
 
 A term is described by a dense vector and by its spelling. With B those features side by
 side, and D the documents, the axes approach the leading right singular vectors of D B,
-as in one step of subspace iteration (Halko, Martinsson and Tropp, 2011). Neither B nor
-D B is formed: the axes are B' times some columns, which have a row for each term.
+by subspace iteration (Halko, Martinsson and Tropp, 2011) from a good start. Neither B
+nor D B is formed: the axes are B' times some columns, with a row for each term.
 """
 
 from typing import NamedTuple
@@ -40,15 +40,17 @@ def joint_axes(
 ) -> JointAxes:
     """Find k axes, or as many as the rank allows. Hold BLAS to one thread."""
     terms = _start(documents, dense, spelling, keys, k, workers)
+    if terms.shape[1] > k:  # to choose among them, bring forward those that matter
+        terms = product(terms, whitening(inner(terms, terms, workers)), workers)
+        alike = spelling.likeness(terms, workers)
+        alike += product(dense, inner(dense, terms, workers), workers)
+        terms = documents.spread(alike, workers)
     on_dense, spelt = inner(dense, terms, workers), spelling.likeness(terms, workers)
     whiten = whitening(inner(terms, spelt, workers) + on_dense.T @ on_dense)
     rows = documents.pool_some(spelt, workers, 4 * k)
     rows += product(documents.pool_some(dense, workers, 4 * k), on_dense, workers)
     rows = product(rows, whiten, workers)
-    # The slope orders the directions that too few documents leave undecided.
-    moments = inner(rows, rows, workers)
-    moments += np.diag(np.linspace(2e-5, 1e-5, len(moments)) * moments.trace())
-    rotation = leading_eigenpairs(moments)[1][:, :k]
+    rotation = leading_eigenpairs(inner(rows, rows, workers))[1][:, :k]
     if rotation.shape[1] > 1:
         rotation = rotation @ _shrink_common(rows, rotation)
     rotation = (whiten @ rotation).astype(np.float32)
@@ -70,8 +72,7 @@ def _start(
     start = np.zeros((len(dense), width), np.float32)
     start[:, : dense.shape[1]] = dense
     add_random_rows(start, ~keys, FAINT * np.sqrt(spelling.squares))
-    pooled = multiply(documents.by_document, start, workers)
-    return multiply(documents.by_term, pooled, workers)
+    return documents.spread(start, workers)
 
 
 def _shrink_common(rows: Array, rotation: Array) -> Array:

@@ -4,13 +4,14 @@ import numpy as np
 
 from .._counting.totals import Totals
 from .._embedding.factorisation import factorise
-from .._embedding.sketch import random_rows
-from .._linalg.csr import CSRArrays, scale
-from .._linalg.dense import unit_rows
+from .._embedding.sketch import add_random_rows, random_rows
+from .._linalg.csr import CSRArrays, scale, select_columns
+from .._linalg.dense import norms, unit_rows
 from .._linalg.product import multiply
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .documents import BAND, Documents
+from .spelling import Spelling
 
 _DOCUMENTS = 4  # the weight of the documents that hold a term, beside its PMI vector
 _PRIOR_DOCUMENTS = 10  # by which that shrinks for a term that is in few
@@ -24,7 +25,7 @@ def pmi_vectors(
     k: int,
     workers: Workers,
 ) -> Array:
-    """Give a unit vector of up to k components, or a zero one, for each term.
+    """Give a unit vector of k components, or a zero one, for each term.
 
     The leading components of a PMI table are partly grammar, which every document
     shares. So the table is factorised on directions in which documents hold the
@@ -32,29 +33,50 @@ def pmi_vectors(
     gets similar ones.
     """
     (terms, n_contexts, *_), pairs = counts.selection, counts.require_counts()[0]
-    pooled = multiply(documents.by_document, random_rows(keys, k, weights), workers)
-    within = multiply(documents.by_term.band(slice(0, n_contexts)), pooled, workers)
+    within = documents.spread(random_rows(keys, k, weights), workers, n_contexts)
     within *= weights[:n_contexts, None]
-    del pooled
     contexts = terms.counts[:n_contexts]
     vectors = factorise(pairs, terms.counts, contexts, k, workers, within=within)[1]
-    if not vectors.shape[1]:  # no two terms ever meet
-        return np.zeros((len(keys), 1), np.float32)
+    if vectors.shape[1] < k:
+        vectors = np.pad(vectors, [(0, 0), (0, k - vectors.shape[1])])
     parts = [vectors[rows] for rows in spans(len(vectors), BAND)]
     workers.run(lambda part: unit_rows(part, out=part), parts)
     return vectors
 
 
+def add_isolated(
+    vectors: Array, spelling: Spelling, keys: Array, workers: Workers
+) -> None:
+    """Give each term that met no other a unit vector, by a projection of its spelling.
+
+    Otherwise a category of one word would hardly show on the axes, and its typos would
+    land anywhere.
+    """
+    isolated, width = np.flatnonzero(norms(vectors) == 0), vectors.shape[1]
+    by_term = CSRArrays.of(spelling.by_term.to_scipy(len(spelling.keys))[isolated])
+    is_used = np.bincount(by_term.indices, minlength=len(spelling.keys)) > 0
+    pieces = random_rows(spelling.keys[is_used], width)
+    rows = multiply(select_columns(by_term, is_used), pieces, workers)
+    add_random_rows(rows, keys[isolated], spelling.own[isolated])
+    vectors[isolated] = unit_rows(rows)
+
+
 def add_documents(
     vectors: Array, weights: Array, documents: Documents, workers: Workers
-) -> None:
-    """Add to each term how the documents that hold it differ from the others."""
+) -> Array:
+    """Add to each term how the documents that hold it differ from the others.
+
+    Returns the length that each document had in the weighted vectors.
+    """
     weighted, serial = scale(documents.by_document, columns=weights), Workers(1)
     pooled = np.empty((weighted.n_rows, vectors.shape[1]), np.float32)
+    found = np.empty(len(pooled), np.float32)
 
     def pool(rows: slice) -> Array:
         part = multiply(weighted.band(rows), vectors, serial)
-        return np.asarray(unit_rows(part, out=pooled[rows]).sum(axis=0))
+        found[rows] = norms(part)
+        divisors = np.where(found[rows], found[rows], 1)[:, None]
+        return np.asarray(np.divide(part, divisors, out=pooled[rows]).sum(axis=0))
 
     total = sum(workers.map(pool, spans(len(pooled), BAND)), np.zeros(pooled.shape[1]))
     mean = (total / max(len(pooled), 1)).astype(np.float32)
@@ -70,3 +92,4 @@ def add_documents(
         vectors[rows] -= totals[rows, None] * mean
 
     workers.run(add, spans(len(vectors), BAND))
+    return found

@@ -14,37 +14,12 @@ from .spelling import Spelling
 # An unseen word has lost some of its pieces, or never had them, so the rest count more.
 _UNSEEN = 1.5
 _PREDICTED = 2  # a mean over a piece's terms is short, as they partly cancel
+_RARE = 0.5  # how much more a term of one document leans on its pieces
 _SERIAL = Workers(1)
 
 
-def place_spelling(
-    spelling: Spelling, columns: Array, rows: Array, workers: Workers
-) -> None:
-    """Write the spelling of the terms, then of the pieces, on the axes B' columns."""
-    terms, pieces = np.split(rows, [len(columns)])
-    on_axes = multiply(spelling.by_piece, columns, workers)
-    own, idf = spelling.own[:, None] ** 2, spelling.idf[:, None] * np.float32(_UNSEEN)
-
-    def place_terms(band: slice) -> None:
-        np.multiply(own[band], columns[band], out=terms[band])
-        terms[band] += multiply(spelling.by_term.band(band), on_axes, _SERIAL)
-
-    def place_pieces(band: slice) -> None:
-        np.multiply(on_axes[band], idf[band], out=pieces[band])
-
-    workers.run(place_terms, spans(len(terms), BAND))
-    workers.run(place_pieces, spans(len(pieces), 4 * BAND))
-
-
-def predict_meaning(
-    spelling: Spelling,
-    meaning: Array,
-    factors: Array,
-    counts: Array,
-    pieces: Array,
-    workers: Workers,
-) -> None:
-    """Add to each piece its share of the mean of ``factors * meaning`` over its terms.
+def predictors(spelling: Spelling, factors: Array, counts: Array) -> CSRArrays:
+    """Give each piece its share of the mean over its terms, each times its factor.
 
     Frequent terms are trusted more, and one average term of no meaning joins them.
     """
@@ -52,12 +27,51 @@ def predict_meaning(
     trust = np.sqrt(counts) * len(counts) / max(np.sqrt(counts).sum(), 1)
     holders = CSRArrays(indptr, terms, trust.astype(np.float32)[terms])
     share = _PREDICTED / median_nonzero(np.diff(spelling.by_term.indptr))
-    holders = scale(holders, share / (row_sums(holders, holders.data) + 1), factors)
+    return scale(holders, share / (row_sums(holders, holders.data) + 1), factors)
 
-    def add(band: slice) -> None:
-        pieces[band] += multiply(holders.band(band), meaning, _SERIAL)
 
-    workers.run(add, spans(len(pieces), BAND))
+def place_pieces(
+    spelling: Spelling,
+    columns: Array,
+    predicted: CSRArrays,
+    meaning: Array,
+    pieces: Array,
+    workers: Workers,
+) -> None:
+    """Write each piece's place on the axes B' columns, and the meaning it predicts."""
+    spelt = scale(spelling.by_piece, _UNSEEN * spelling.idf[:-1])
+
+    def place(band: slice) -> None:
+        own = multiply(spelt.band(band), columns, _SERIAL)
+        np.add(own, multiply(predicted.band(band), meaning, _SERIAL), out=pieces[band])
+
+    workers.run(place, spans(len(pieces), BAND))
+
+
+def place_terms(
+    spelling: Spelling,
+    columns: Array,
+    meaning: Array,
+    document_counts: Array,
+    rows: Array,
+    workers: Workers,
+) -> None:
+    """Write each term's meaning, own feature and pieces, whose rows follow in `rows`.
+
+    The fewer documents hold a term, the more it is like a word that was never seen.
+    """
+    terms, pieces = rows[: len(columns)], np.ascontiguousarray(rows[len(columns) :])
+    shares = _RARE / document_counts + spelling.emphasis / _UNSEEN
+    indptr, indices, _ = spelling.by_term
+    holds = CSRArrays(indptr, indices, np.repeat(shares.astype("f4"), np.diff(indptr)))
+    own = spelling.own[:, None] ** 2
+
+    def place(band: slice) -> None:
+        found = multiply(holds.band(band), pieces, _SERIAL)
+        found += own[band] * columns[band]
+        np.add(found, meaning[band], out=terms[band])
+
+    workers.run(place, spans(len(terms), BAND))
 
 
 def sketch_the_rest(

@@ -24,6 +24,7 @@ class Spelling(NamedTuple):
     idf: Array  # the weight of each piece, and then that of an unknown piece or word
     by_term: CSRArrays  # terms x pieces
     by_piece: CSRArrays
+    emphasis: Array  # each term's factor on its pieces
     own: Array  # the value of each term's own feature
     squares: Array  # each term's squared length
 
@@ -63,7 +64,8 @@ def spell_terms(
     by_term = by_term._replace(indices=places[by_term.indices])
     idf = inverse_frequency(np.append(frequencies[chosen], 0), terms.n_documents)
     idf, own = ((x**_IDF_POWER).astype(np.float32) for x in (idf, weights.idf))
-    by_term = scale(by_term, np.sqrt(weights.burstiness), idf)
+    emphasis = np.sqrt(weights.burstiness)
+    by_term = scale(by_term, emphasis, idf)
     squares = row_sums(by_term, by_term.data**2) + own**2
     by_piece = transpose(by_term, len(chosen))
-    return Spelling(pieces.keys[chosen], idf, by_term, by_piece, own, squares)
+    return Spelling(pieces.keys[chosen], idf, by_term, by_piece, emphasis, own, squares)
