@@ -116,7 +116,7 @@ class CooccurrenceVectorizer(Transformer):
     Attributes
     ----------
     n_features_in_ : int
-        The width of the input. Only set after fitting on an array of item ids.
+        The width of the input, if that was a table or an array of item ids.
 
     Examples
     --------

@@ -55,6 +55,8 @@ class Model:
                 self.held_out.recall(bags, scores)
             return self.scores.join(rows, scores)
 
+        if isinstance(chunks, list) and len(chunks) == 1:
+            return embed(chunks[0])
         return _join(workers.map(embed, chunks), self.width)
 
     def coverage(self, chunk: Chunk) -> Array:

@@ -36,8 +36,8 @@ class PMIVectorizer(OneStep):
         ``encode`` of a model2vec or sentence-transformers model does. It is asked once
         in each call of `fit` or `transform`, for the words that the fit has not seen.
     exact_weight : float, default=0
-        Above 0, half of the components describe the exact spelling, at this weight. Use
-        1 to match records, where a model number matters more than meaning.
+        Above 0, three quarters of the components describe the exact spelling, at this
+        weight. Use 1 to match records, where a model number matters more than meaning.
     align_to : WordVectors, path or None, default=None
         The `term_vectors_` of an earlier model, or the path of them or of that model.
         The fit learns afresh, and then turns its rows on to that model's axes, so that
@@ -63,7 +63,7 @@ class PMIVectorizer(OneStep):
     Attributes
     ----------
     n_features_in_ : int
-        The width of the input. Only set after fitting on an array of item ids.
+        The width of the input, if that was a table or an array of item ids.
 
     See Also
     --------

@@ -61,8 +61,8 @@ class OneStep(Transformer):
         model, workers = self._model, check_workers(self.n_jobs)
         documents = read_documents(self, X, reset=False)
         if type(X) is list and len(X) == 1:  # as a server sends it, with no repeats
-            chunks = model.tokenizer.chunks(list(documents), workers)
-            return self._wrap(model.transform(chunks, self._function(), workers), X)
+            one = list(model.tokenizer.chunks(list(documents), workers))
+            return self._wrap(model.transform(one, self._function(), workers), X)
         distinct = Distinct(documents)
         chunks = model.tokenizer.chunks(distinct, workers)
         rows = model.transform(chunks, self._function(), workers)

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from .._runtime.checks import check_integer
 from .._runtime.types import Array
-from .._strings.bags import Bags
+from .._strings.bags import Bags, select_documents
 from .._text.rules import UNSPACED
 from .._text.tokenize import END
 from .targets import Target
@@ -33,12 +33,14 @@ def find_copies(texts: Bags, n_rows: Array) -> Array:
     """
     if n_rows.max() == 1 or np.mean(n_rows == 1) < 0.5:
         return np.zeros(len(n_rows), bool)
-    sizes = [
-        1 / _TOKENS_A_WORD if UNSPACED.match(word) else word[:1].isalnum()
-        for word in texts.words
-    ]
-    totals = np.cumsum(np.array([*sizes, 0], float)[texts.ids])[texts.ids == END]
-    return np.asarray((n_rows > 1) & (np.diff(totals, prepend=0) >= _SENTENCE))
+    is_copied = n_rows > 1
+    ids, sizes = select_documents(texts.ids, is_copied), np.zeros(len(texts.words) + 1)
+    for i in np.unique(ids[ids >= 0]).tolist():
+        word = texts.words[i]
+        sizes[i] = 1 / _TOKENS_A_WORD if UNSPACED.match(word) else word[:1].isalnum()
+    totals = np.cumsum(sizes[ids])[ids == END]
+    is_copied[n_rows > 1] = np.diff(totals, prepend=0) >= _SENTENCE
+    return np.asarray(is_copied)
 
 
 def make_folds(

@@ -26,9 +26,7 @@ def unit_rows(rows: Array, out: Array | None = None) -> Array:
 def product(rows: Array, matrix: Array, workers: Workers) -> Array:
     """Multiply in fixed pieces on our threads, where BLAS is held to one."""
     out = np.empty((len(rows), matrix.shape[1]), np.float32)
-    workers.run(
-        lambda i: np.matmul(rows[i], matrix, out=out[i]), spans(len(rows), 2048)
-    )
+    workers.run(lambda i: np.matmul(rows[i], matrix, out=out[i]), _pieces(len(rows)))
     return out
 
 
@@ -57,8 +55,13 @@ def join_rows(parts: Iterable[Array], width: int) -> Array:
 
 def inner(left: Array, right: Array, workers: Workers) -> Array:
     """Return ``left.T @ right``, summed over fixed pieces on our threads."""
-    parts = workers.map(lambda i: left[i].T @ right[i], spans(len(left), 2048))
+    parts = workers.map(lambda i: left[i].T @ right[i], _pieces(len(left)))
     return sum(parts, np.zeros((left.shape[1], right.shape[1]), left.dtype))
+
+
+def _pieces(n_rows: int) -> list[slice]:
+    """Cut rows into an even number of equal pieces, for threads to share evenly."""
+    return spans(n_rows, max(-(-n_rows // (2 * (n_rows // 4096 + 1))), 256))
 
 
 def median_nonzero(sizes: Array) -> float:

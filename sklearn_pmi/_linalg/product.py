@@ -20,9 +20,13 @@ def multiply(table: CSRArrays, x: Array, workers: Workers) -> Array:
         return multiply(table, strip(x), workers)[:, :width].copy()
     x = np.ascontiguousarray(x, np.float32)
     out = np.empty((table.n_rows, width), np.float32)
+    size = 2**21 / max(width, STRIP)
+    if table.indptr[-1] - table.indptr[0] <= size:  # one text must not wait for a pool
+        product_kernel.multiply(*table, x, out, VARIANT)
+        return out
     workers.run(
         lambda rows: product_kernel.multiply(*table.band(rows), x, out[rows], VARIANT),
-        table.bands(2**22 / max(width, STRIP)),
+        table.bands(size),
     )
     return out
 
