@@ -7,8 +7,10 @@ import pandas as pd
 import planted
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer, WordVectors, drop_counts
@@ -76,6 +78,41 @@ def test_long_names_of_categories_are_no_copies(rng):
     X, y, means = planted.categories(rng, 2000, names)
     truth = list(map(dict(zip(names, means, strict=True)).get, X))
     assert correlation(TargetPMIVectorizer(1).fit_transform(X, y)[:, -1], truth) > 0.97
+
+
+@pytest.mark.parametrize("classes", [False, True])
+@pytest.mark.parametrize("power", [0, 1.1])
+def test_a_long_tail_of_long_names_is_no_free_text(rng, classes, power):
+    shares = np.arange(1, 3001.0) ** -power
+    rows = rng.choice(3000, 3000, p=shares / shares.sum())
+    means = rng.normal(0, 2, 3000)[rows]
+    y = means + rng.normal(0, 2, 3000)
+    X = [f"department of public works division {i}" for i in rows]
+    y = y > 0 if classes else y
+    ours = TargetPMIVectorizer(1).fit_transform(X, y)[:, -1]
+    theirs = cross_val_predict(
+        make_pipeline(TargetEncoder(), LinearRegression()), rows[:, None], y
+    )
+    assert correlation(ours, means) > correlation(theirs, means) - 0.04 > 0.3
+
+
+def test_oversampling_most_of_the_texts_leaks_nothing(rng):
+    X, y = np.array(planted.sentences(rng, 1000)), np.arange(1000) % 3
+    rows = np.r_[:1000, np.flatnonzero(y)][:-200]
+    X, y = [*X[rows], *["this post has been removed"] * 200], [*y[rows], *y[:200]]
+    found = TargetPMIVectorizer(1).fit_transform(X, y)[:, 1]
+    assert roc_auc_score(np.equal(y, 0), found) < 0.6
+
+
+def test_a_changed_setting_does_not_reach_a_stored_model(rng, tmp_path):
+    X = [text.title() for text in planted.sentences(rng, 50)]
+    model = PMIVectorizer(4)
+    rows = model.fit_transform(X)
+    copy = pickle.loads(pickle.dumps(model.set_params(lowercase=False)))
+    assert_array_equal(copy.transform(X), rows)
+    assert copy.lowercase is False
+    with pytest.raises(ValueError, match="lowercase changed after the fit"):
+        copy.save(tmp_path / "model.npz")
 
 
 def test_short_repeats_in_free_text_still_predict(rng):

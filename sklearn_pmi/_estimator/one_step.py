@@ -14,7 +14,7 @@ from .._compression import compress
 from .._io.archive import load_archive, save_archive, write_archive
 from .._model import Function, Model
 from .._runtime.checks import check_integer, check_real, check_workers
-from .._runtime.types import Array, FilePath
+from .._runtime.types import Array, FilePath, fields_of
 from .._text.containers import column_name, read_documents
 from .._text.distinct import Distinct
 from .._text.documents import as_tokens
@@ -231,6 +231,11 @@ class OneStep(Transformer):
 
     def _file_fields(self) -> dict[str, Any]:
         model, seen = self._model, vars(self)
+        if changed := self._changed_settings():
+            raise ValueError(
+                f"{' and '.join(changed)} changed after the fit, so a file would read "
+                "text otherwise than this model does. Set it back, or fit again."
+            )
         parameters = self._source.get_params(deep=False)
         names = seen.get("feature_names_in_")
         header = {
@@ -273,10 +278,18 @@ class OneStep(Transformer):
     def _store(self, state: dict[str, Any]) -> None:
         if "_fitted" in state:
             state["_fitted"] = self._model.fields()
+            state["_fitted"]["text_settings"] = self._changed_settings()
 
     def _restore(self) -> None:
         if fields := vars(self).get("_fitted"):
-            self._fitted = Model.of(fields, self._source._tokenizer())
+            settings = fields.get("text_settings", {})
+            tokenizer = replace(self._source._tokenizer(), **settings)
+            self._fitted = Model.of(fields, tokenizer)
+
+    def _changed_settings(self) -> dict[str, Any]:
+        """Give those of the fit's settings for text that ``set_params`` has changed."""
+        now, fitted = self._source._tokenizer(), fields_of(self._model.tokenizer)
+        return {name: x for name, x in fitted.items() if x != getattr(now, name)}
 
 
 def _as_json(name: str, value: Any) -> Any:

@@ -53,7 +53,7 @@ def learn_scores(
     """
     bags, keys, texts = _distinct_texts(documents, numbers)
     n_rows = np.bincount(texts)
-    is_copied = find_copies(bags, n_rows)
+    is_copied = find_copies(bags, texts, target)
     folds = split(np.where(is_copied[texts], texts, len(keys) + np.arange(len(texts))))
     n_rows[is_copied] = 1
     design = make_design(bags, n_rows, is_scored, target.n_scores, workers)
