@@ -58,7 +58,10 @@ ONE_STEP = {
         {"pmi_vectors": lambda _, keys, *__: np.zeros((len(keys), 1), np.float32)},
     ),
     "No documents as contexts": (meaning, {"_DOCUMENTS": 0}),
-    "No meaning for unseen words": (placing, {"_PREDICTED": 0}),
+    "No meaning for unseen words": (
+        fit,
+        {"predictors": lambda x, y, z: placing.predictors(x, 0 * y, z)},
+    ),
     "No centring": (joint_axes, {"_CENTRING": 0}),
     "Plain idf": (spelling, {"_IDF_POWER": 1}),
 }

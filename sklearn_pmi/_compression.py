@@ -62,8 +62,7 @@ class _Candidates(NamedTuple):
         """Give each row's place among the choices."""
         errors = np.array([1, *(ERRORS[bits] for bits in self.choices[1:])])
         # A row takes the next choice once the error that it spares pays for the bytes.
-        steps = np.diff(self.sizes) * price / -np.diff(errors)
-        steps = np.maximum.accumulate(steps)
+        steps = price * np.maximum.accumulate(np.diff(self.sizes) / -np.diff(errors))
         chosen = np.searchsorted(steps, self.worth)
         if np.count_nonzero(chosen) < (n := min(_FEWEST_ROWS, len(chosen))):
             best = np.argpartition(-self.worth, n - 1)[:n]

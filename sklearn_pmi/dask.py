@@ -83,6 +83,8 @@ def fit(vectorizer: Vectorizer, documents: Any) -> Vectorizer:
     if isinstance(vectorizer, PMIVectorizer):
         with vectorizer._drafting() as draft:
             _fit_features(draft, _partitions(documents))
+            name = getattr(documents, "ndim", None) and documents.name  # of a Series
+            draft._column_name = name if isinstance(name, str) and name else None
     elif isinstance(vectorizer, CooccurrenceVectorizer):
         with vectorizer._fitting():
             _fit(vectorizer, _partitions(documents))
@@ -151,7 +153,7 @@ def _fit_features(vectorizer: PMIVectorizer, partitions: list[Any]) -> None:
         partitions, tokenizer, selection, recipe.window, recipe.workers
     )
     forget_columns(vectorizer)
-    vectorizer._column_name = vectorizer._batches = None
+    vectorizer._batches = None
     vectorizer._fitted = recipe.learn(totals, rule)
 
 

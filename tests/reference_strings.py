@@ -94,9 +94,7 @@ def place(counts, terms, columns, meaning):
     weighted = (own * burstiness)[:, None] * meaning
     means = (holds.T * trust) @ weighted / (trust @ holds + 1)[:, None]
     rarity = idf(frequencies @ holds, len(counts))[:, None] ** 1.3
-    rows = 1.5 * rarity * (pieces.T @ columns) + 2 * means / np.median(
-        holds.sum(axis=1)
-    )
+    rows = 1.5 * rarity * (pieces.T @ columns) + means / np.median(holds.sum(axis=1))
     shares = np.sqrt(burstiness) / 1.5 + 0.5 / frequencies
     known = meaning + own[:, None] ** 2.6 * columns + shares[:, None] * (holds @ rows)
     return known, holds @ rows

@@ -119,6 +119,15 @@ def test_a_size_out_of_reach_gives_the_smallest_in_reach(pipeline, tmp_path):
             pipeline[0].compress(bad)
 
 
+def test_a_single_score_is_compressed_too():
+    rng = np.random.default_rng(0)
+    _, X, y = planted.topics(rng, 400, n_topics=2, n_words=600)
+    model = TargetPMIVectorizer(32)
+    model.fit_transform(X, y)
+    whole, small = (x.transform(X)[:, -1] for x in (model, model.compress(0.15)))
+    assert 0.99 < np.corrcoef(whole, small)[0, 1] < 1
+
+
 def test_a_model_that_fits_loses_only_its_held_out_scores(texts, topics):
     model = TargetPMIVectorizer(4)
     model.fit_transform(texts, topics)

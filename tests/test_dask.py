@@ -100,6 +100,12 @@ def test_a_series_with_missing_cells_is_fitted_and_transformed(model, texts):
         )
 
 
+def test_features_are_named_after_the_series(texts):
+    series = dd.from_pandas(pd.Series(texts, name="title"), npartitions=2)
+    model = sklearn_pmi.dask.fit(PMIVectorizer(2), series)
+    assert model.get_feature_names_out().tolist() == ["title_0", "title_1"]
+
+
 def test_the_model_is_in_the_graph_once_and_without_its_counts(model, texts):
     array = sklearn_pmi.dask.transform(model.fit(texts), bag(texts[:9], texts[9:]))
     nodes = [getattr(node, "value", None) for node in dict(array.dask).values()]

@@ -169,6 +169,10 @@ def test_spelling_joins_words_that_have_no_neighbours(rng):
     assert planted.recognised(rows, labels) > 0.95
 
 
+def no_predictors(spelling, factors, counts):
+    return placing.predictors(spelling, 0 * factors, counts)
+
+
 def test_a_typo_has_the_meaning_of_its_word(rng, monkeypatch):
     words, X, _ = planted.topics(rng, 2000, n_topics=40, n_words=30)
 
@@ -178,7 +182,7 @@ def test_a_typo_has_the_meaning_of_its_word(rng, monkeypatch):
         return np.mean((right * wrong).sum(axis=1))
 
     found = likeness()
-    monkeypatch.setattr(placing, "_PREDICTED", 0)
+    monkeypatch.setattr(fit, "predictors", no_predictors)
     assert 1 - found < 0.8 * (1 - likeness())
 
 
@@ -238,6 +242,12 @@ def test_one_huge_cell_does_not_move_the_model(rng, kind):
         for rows in (X, [*X, " ".join(cells[kind])])
     )
     assert spoilt > clean - 0.02 > 0.9
+
+
+def test_one_huge_cell_does_not_make_ids_too_rare(rng):
+    ids = list(planted.random_words(rng, 500))
+    prose = " ".join(rng.choice(planted.random_words(rng, 300), 250_000))
+    assert_array_equal(PMIVectorizer(4).fit([*ids, prose]).coverage(ids), 1)
 
 
 @pytest.mark.parametrize("kind", [PMIVectorizer, TargetPMIVectorizer])

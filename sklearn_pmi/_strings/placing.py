@@ -13,7 +13,6 @@ from .spelling import Spelling
 
 # An unseen word has lost some of its pieces, or never had them, so the rest count more.
 _UNSEEN = 1.5
-_PREDICTED = 2  # a mean over a piece's terms is short, as they partly cancel
 _RARE = 0.5  # how much more a term of one document leans on its pieces
 _SERIAL = Workers(1)
 
@@ -26,7 +25,7 @@ def predictors(spelling: Spelling, factors: Array, counts: Array) -> CSRArrays:
     indptr, terms, _ = spelling.by_piece
     trust = np.sqrt(counts) * len(counts) / max(np.sqrt(counts).sum(), 1)
     holders = CSRArrays(indptr, terms, trust.astype(np.float32)[terms])
-    share = _PREDICTED / median_nonzero(np.diff(spelling.by_term.indptr))
+    share = 1 / median_nonzero(np.diff(spelling.by_term.indptr))
     return scale(holders, share / (row_sums(holders, holders.data) + 1), factors)
 
 

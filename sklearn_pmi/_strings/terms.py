@@ -24,7 +24,7 @@ from .._text.vocabulary import (
 # A rare word's vector is poor, but it ties together the few documents that hold it. So
 # it takes this many times the text to drop it as it does in CooccurrenceVectorizer.
 _PATIENCE = 10
-_LEAST_COVERED = 0.7  # of the tokens; below it the column is mostly ids or names
+_LEAST_COVERED = 0.7  # of the documents' words; below it they are mostly ids or names
 _MOST_HIDDEN = 2**16  # terms that one row holds, which bounds the size of the model
 _CONTEXTS = 4000
 
@@ -94,10 +94,11 @@ class TermRule:
     def _min_count(self, words: WordCounts, tally: WordCounts) -> int:
         if self.options.min_count != "auto":
             return int(self.options.min_count)
-        n_tokens = int(words.counts.sum())
-        least = auto_min_count(n_tokens // _PATIENCE)
-        covered = words.counts[tally.counts >= least].sum()
-        return least if covered >= _LEAST_COVERED * n_tokens else 1
+        least = auto_min_count(int(words.counts.sum()) // _PATIENCE)
+        # Each document counts a word once, so that one huge row cannot cover the rest.
+        held = words.document_counts
+        covered = held[(tally.counts >= least) & (tally.document_counts > 1)].sum()
+        return least if covered >= _LEAST_COVERED * held.sum() else 1
 
     def _without_pieces(self, words: WordCounts, terms: Array, rare: Array) -> Array:
         """Find the rare words that share no piece with a term, such as emoji."""
