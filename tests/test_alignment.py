@@ -57,11 +57,14 @@ def test_a_retrained_model_is_only_turned_and_finds_its_stored_rows(
         free[:, :40] *= np.linalg.norm(stored[0, :40]) / np.linalg.norm(free[0, :40])
     assert_allclose(turned @ turned.T, free @ free.T, atol=2e-3)
 
-    def recognised(rows):
-        nearest = (rows[:240, :40] @ stored[:240, :40].T).argmax(axis=1)
+    def recognised(rows, k=40):
+        nearest = (rows[:240, :k] @ stored[:240, :k].T).argmax(axis=1)
         return np.mean(nearest == np.arange(240))
 
-    assert recognised(turned) > 0.97 > recognised(free)
+    assert recognised(turned) > 0.97
+    # The sketch of exact_weight follows from hashes, and so needs no turning.
+    n_axes = 10 if getattr(earlier[-1], "exact_weight", 0) else 40
+    assert recognised(free, n_axes) < min(0.97, recognised(turned, n_axes))
 
 
 def test_an_unfit_reference_is_refused_with_the_numbers(texts):

@@ -97,9 +97,9 @@ def test_a_long_tail_of_long_names_is_no_free_text(rng, classes, power):
 
 
 def test_oversampling_most_of_the_texts_leaks_nothing(rng):
-    X, y = np.array(planted.sentences(rng, 1000)), np.arange(1000) % 3
-    rows = np.r_[:1000, np.flatnonzero(y)][:-200]
-    X, y = [*X[rows], *["this post has been removed"] * 200], [*y[rows], *y[:200]]
+    X, y = np.array(planted.sentences(rng, 1000)), (np.arange(1000) % 5 - 1).clip(0)
+    rows = np.r_[:1000, np.flatnonzero(y)]
+    X, y = [*X[rows], *["this post has been removed"] * 350], [*y[rows], *y[:350]]
     found = TargetPMIVectorizer(1).fit_transform(X, y)[:, 1]
     assert roc_auc_score(np.equal(y, 0), found) < 0.6
 

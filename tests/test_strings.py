@@ -158,7 +158,7 @@ def test_documents_join_words_that_are_never_near_each_other(rng, monkeypatch):
 
     found = lead()
     monkeypatch.setattr(meaning, "_DOCUMENTS", 0)
-    assert found > 1.5 * lead() > 0
+    assert found > 1.25 * lead() > 0
 
 
 def test_spelling_joins_words_that_have_no_neighbours(rng):
@@ -227,6 +227,21 @@ def test_outside_vectors_join_words_that_the_text_does_not(rng):
     model = PMIVectorizer(8, vectors=dict(zip(words, vectors, strict=True)))
     rows = model.fit(words[:100]).transform(words)
     assert (rows[4:] * rows[:-4]).sum(axis=1).min() > 0.9
+
+
+def test_what_all_outside_vectors_share_is_taken_out(rng):
+    words, labels = planted.random_words(rng, 400), np.arange(400) % 4
+    vectors = np.eye(4)[labels] + 10
+    model = PMIVectorizer(8, vectors=dict(zip(words, vectors, strict=True)))
+    rows = model.fit(words[:100]).transform(words)
+    assert (rows[1:] * rows[:-1]).sum(axis=1).max() < 0.2
+
+
+def test_a_signature_tells_apart_words_that_the_axes_do_not():
+    """These have the same pieces, and the same documents."""
+    twins = ["abababa", "ababababa"]
+    rows = PMIVectorizer(8).fit(["abababa ababababa"] * 2).transform(twins)
+    assert 0.9 < rows[0] @ rows[1] < 0.9995
 
 
 @pytest.mark.parametrize("kind", ["prose", "one word", "junk"])

@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -295,9 +295,10 @@ def test_weights_reach_the_vectorizer_in_a_search(texts, topics):
     weights, y = np.arange(240) % 3 == 0, np.where(np.arange(240) % 3, 9, topics)
     with sklearn.config_context(enable_metadata_routing=True):
         model = LogisticRegression().set_fit_request(sample_weight=True)
-        model.set_score_request(sample_weight=True)
+        scorer = get_scorer("accuracy").set_score_request(sample_weight=True)
         pipeline = make_pipeline(TargetPMIVectorizer(4), model)
-        search = GridSearchCV(pipeline, {"targetpmivectorizer__cv": [3]}, cv=2)
+        grid = {"targetpmivectorizer__cv": [3]}
+        search = GridSearchCV(pipeline, grid, scoring=scorer, cv=2)
         search.fit(texts, y, sample_weight=weights.astype(float))
     assert search.best_estimator_[0].classes_.tolist() == [0, 1, 2, 3]
 

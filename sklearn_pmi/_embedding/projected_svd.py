@@ -31,8 +31,10 @@ def whitening(moments: Array) -> Array:
 
     A direction in which they hold nothing but rounding stays close to zero.
     """
+    if not moments.any():
+        return np.zeros(moments.shape, np.float32)
     identity = np.eye(len(moments))
-    damped = moments + (_NOISE * moments.trace(dtype=float) or 1) * identity
+    damped = moments + _NOISE * moments.trace(dtype=float) * identity
     inverse = linalg.solve_triangular(linalg.cholesky(damped), identity)
     return np.ascontiguousarray(inverse, np.float32)
 

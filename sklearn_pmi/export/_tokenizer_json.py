@@ -70,7 +70,13 @@ def _normalizers(options: Tokenizer) -> list[dict[str, Any]]:
     if options.lowercase:  # Python gives a final sigma its own form
         after[r"(?<=\p{Greek})σ(?![\p{L}])"] = "ς"
     kinds = [form] + ["Lowercase"] * bool(options.lowercase)
-    return [*_replacing(before), *({"type": x} for x in kinds), *_replacing(after)]
+    return [
+        # Before version 1, the library panics at an insertion at the very start.
+        {"type": "Prepend", "prepend": " "},
+        *_replacing(before),
+        *({"type": x} for x in kinds),
+        *_replacing(after),
+    ]
 
 
 def _beyond_nfkc(spelling: CodePointMap) -> dict[str, str]:
