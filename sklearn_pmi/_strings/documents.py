@@ -36,13 +36,6 @@ class Documents(NamedTuple):
         scaled = scale(counts, 1 / np.sqrt(squares + 1e-12))
         return cls(scaled, transpose(scaled, len(term_squares)))
 
-    def over(self, lengths: Array) -> "Documents":
-        """Divide each document by a length."""
-        factors = (1 / lengths).astype(np.float32)
-        return Documents(
-            scale(self.by_document, factors), scale(self.by_term, columns=factors)
-        )
-
     def spread(
         self, rows: Array, workers: Workers, n_terms: int | None = None
     ) -> Array:

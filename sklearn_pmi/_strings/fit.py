@@ -49,9 +49,8 @@ def learn_table(
     width = max(k - exact_width, _FEWEST)
     dense = pmi_vectors(counts, keys, weight, documents, width, workers)
     add_isolated(dense, spelling, keys, workers)
-    lengths = add_documents(dense, weight, documents, workers)
-    share = _MEANING / (1 + exact_weight) ** 2
-    documents.weigh(dense, weight, share, workers)
+    add_documents(dense, weight, documents, workers)
+    documents.weigh(dense, weight, _MEANING / (1 + exact_weight) ** 2, workers)
     n_own = dense.shape[1]
     if source is not None:
         shares = terms.document_counts * weight
@@ -59,8 +58,6 @@ def learn_table(
         length = _OUTSIDE / np.sqrt(median_nonzero(np.diff(sample.indptr)))
         per_vector = rare_weight * documents.weigh(vectors, weight, length, workers)
         dense = np.hstack([dense, vectors])
-    # Meanings add up faster than spellings do, so a huge document would take the axes.
-    documents = documents.over(np.hypot(1, share * lengths / median_nonzero(lengths)))
     axes = joint_axes(documents, dense, spelling, keys, k - exact_width, workers)
 
     rows = np.zeros((n_terms + len(spelling.keys), k), np.float32)

@@ -63,20 +63,14 @@ def add_isolated(
 
 def add_documents(
     vectors: Array, weights: Array, documents: Documents, workers: Workers
-) -> Array:
-    """Add to each term how the documents that hold it differ from the others.
-
-    Returns the length that each document had in the weighted vectors.
-    """
+) -> None:
+    """Add to each term how the documents that hold it differ from the others."""
     weighted, serial = scale(documents.by_document, columns=weights), Workers(1)
     pooled = np.empty((weighted.n_rows, vectors.shape[1]), np.float32)
-    found = np.empty(len(pooled), np.float32)
 
     def pool(rows: slice) -> Array:
         part = multiply(weighted.band(rows), vectors, serial)
-        found[rows] = norms(part)
-        divisors = np.where(found[rows], found[rows], 1)[:, None]
-        return np.asarray(np.divide(part, divisors, out=pooled[rows]).sum(axis=0))
+        return np.asarray(unit_rows(part, out=pooled[rows]).sum(axis=0))
 
     total = sum(workers.map(pool, spans(len(pooled), BAND)), np.zeros(pooled.shape[1]))
     mean = (total / max(len(pooled), 1)).astype(np.float32)
@@ -92,4 +86,3 @@ def add_documents(
         vectors[rows] -= totals[rows, None] * mean
 
     workers.run(add, spans(len(vectors), BAND))
-    return found
