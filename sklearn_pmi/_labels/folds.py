@@ -61,7 +61,7 @@ def _count_words(texts: Bags, chosen: Array) -> Array:
     for i in np.unique(ids[ids >= 0]).tolist():
         word = texts.words[i]
         sizes[i] = 1 / _TOKENS_A_WORD if UNSPACED.match(word) else word[:1].isalnum()
-    return np.diff(np.cumsum(sizes[ids])[ids == END], prepend=0)
+    return np.asarray(np.diff(np.cumsum(sizes[ids])[ids == END], prepend=0))
 
 
 def make_folds(
