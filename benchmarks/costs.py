@@ -65,7 +65,7 @@ def transforms(data: Path) -> None:
     for kind in OURS:
         model, name = kind().fit(train, labels), f"`{kind.__name__}`"
         works = [partial(x.transform, test) for x in (model, counter)]
-        ours, theirs = paired(*works, runs=3)
+        ours, theirs = paired(*works)
         size = len(pickle.dumps(model)) / 1e6
         work = f"{name} of {size:.0f} MB, on 25,000 reviews"
         report(work, ours, "`CountVectorizer`", theirs)

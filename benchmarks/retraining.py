@@ -9,7 +9,7 @@ from common import parse_arguments, print_header, print_row
 from encoders import ENCODERS
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.pipeline import Pipeline
-from tasks import classifier_for, read_split
+from tasks import classifier_for, read_split, with_typos
 
 from sklearn_pmi.export import to_model2vec
 
@@ -52,17 +52,20 @@ def export(data: Path) -> None:
     from model2vec import StaticModel
 
     train, labels, test, truth = read_split(data, "ag_news")
-    print_header("", "Accuracy on our rows", "On model2vec's")
+    print_header("", "Our rows", "model2vec's", "Ours, with typos", "model2vec's")
     for name in NAMES[::2]:
         features = ENCODERS[name](256)
         X = features.fit_transform(train)
         model = classifier_for(features, X).fit(X, labels)
         with tempfile.TemporaryDirectory() as folder:
             to_model2vec(features, folder)
-            served = StaticModel.from_pretrained(folder).encode(test)
-        print_row(
-            name, *(model.score(x, truth) for x in (features.transform(test), served))
-        )
+            served = StaticModel.from_pretrained(folder)
+        scores = [
+            model.score(encode(texts), truth)
+            for texts in (test, with_typos(test))
+            for encode in (features.transform, served.encode)
+        ]
+        print_row(name, *scores)
 
 
 if __name__ == "__main__":
