@@ -11,7 +11,7 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: demo test docs bench wheels check-dist sanitize fuzz clean
 .PHONY: test-peers test-blas test-plain-c test-oldest test-newest test-arm test-windows
-.PHONY: test-browser
+.PHONY: test-browser test-newest-sklearn
 
 demo: .venv/with-nothing
 	$(BIN)/sklearn-pmi demo
@@ -77,6 +77,12 @@ test-oldest test-newest:
 	$(PYTHON) -m venv --clear build/$@
 	build/$@/bin/pip install --quiet ".[test]" $(PINS)
 	$(call in-parallel,build/$@/bin) tests docs README.md
+
+# The export extra holds scikit-learn back, so this tests the newest without skl2onnx.
+test-newest-sklearn: test-newest
+	build/$</bin/pip install --quiet --upgrade scikit-learn
+	$(call in-parallel,build/$</bin) tests docs README.md --ignore=tests/test_onnx.py \
+		--ignore=docs/shipping.md -k "not test_the_tutorial_and_its_script"
 
 # The tests of threads on conda-forge's MKL and OpenMP OpenBLAS. Needs micromamba.
 test-blas: test-blas-mkl test-blas-openmp

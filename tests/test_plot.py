@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier
 
 from sklearn_pmi import WordVectors, plot
+from sklearn_pmi._runtime.extras import import_extra
 
 
 @pytest.fixture
@@ -56,6 +57,13 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=r'pip install "\.\[plot\]"'):
         plot.word_map(WordVectors(["a"], [[1]]), "a")
+
+
+def test_an_extra_that_is_there_but_broken_gives_its_reason(tmp_path, monkeypatch):
+    (tmp_path / "outdated.py").write_text("from sklearn import Gone", "utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ImportError, match=r"cannot import name 'Gone'.*pip install"):
+        import_extra("outdated", "plot")
 
 
 def blobs(n, n_groups):

@@ -11,5 +11,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise ImportError(
             f"This needs {module.partition('.')[0]}, from the extra "
-            f'sklearn-pmi[{extra}]. In the source folder, run: pip install ".[{extra}]"'
+            f"sklearn-pmi[{extra}], but it cannot be imported: {error}. "
+            f'In the source folder, run: pip install ".[{extra}]"'
         ) from error
