@@ -45,9 +45,11 @@ wheels:
 	PYTHON=$(PYTHON) scripts/build_wheel.sh
 
 # Under qemu and Wine. -P keeps the sources, which lack these kernels, off the path.
+# Under Wine, Python cannot start with its output in a file, so it gets a pipe.
 test-arm test-windows: test-%:
 	scripts/cross_build.sh $*
-	build/emulate/$*/run -P -m pytest -c scripts/platform_tests.ini --rootdir . tests
+	bash -o pipefail -c 'build/emulate/$*/run -P -m pytest -c scripts/platform_tests.ini \
+		--rootdir . tests 2>&1 | cat'
 
 check-dist:
 	PYTHON=$(PYTHON) sh tests/check_dist.sh

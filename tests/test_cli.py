@@ -9,7 +9,6 @@ from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -335,6 +334,8 @@ def test_a_table_becomes_a_small_onnx_file(run, texts):
     size = Path("small.npz").stat().st_size
     assert (status, json.loads(out)) == (0, {"bytes": size, "output": "small.npz"})
     assert size <= 200_000 < Path("m.npz").stat().st_size
+
+    onnxruntime = pytest.importorskip("onnxruntime")  # the platform tests lack it
     assert run("export small.npz -o f.onnx")[1].startswith("Wrote f.onnx: 0.")
     (rows,) = onnxruntime.InferenceSession("f.onnx").run(None, {"text": texts})
     assert_allclose(rows, PMIVectorizer.load("small.npz").transform(texts), atol=1e-4)
@@ -359,6 +360,8 @@ def test_a_table_becomes_a_small_onnx_file(run, texts):
     ],
 )
 def test_compress_and_export_say_what_is_wrong(run, texts, line, message):
+    if message == "token_pattern":
+        pytest.importorskip("onnx")
     PMIVectorizer(8, token_pattern=r"\S+").fit(texts).save("m.npz")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     status, _, error = run(line)
