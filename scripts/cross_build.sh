@@ -33,7 +33,8 @@ arm)
     libraries=()
 
     # Through -0, this script becomes sys.executable, so child processes are emulated too.
-    launch="exec qemu-aarch64 -L $system -0 '$guest/run' '$guest/bin/python'"
+    # qemu's default processor has SME, on which NumPy warns falsely in every matrix product.
+    launch="exec qemu-aarch64 -cpu neoverse-n1 -L $system -0 '$guest/run' '$guest/bin/python'"
     ;;
 windows)
     export CC=x86_64-w64-mingw32-gcc

@@ -107,7 +107,6 @@ def test_plot_writes_a_picture(run):
     ("line", "message"),
     [
         ("", "required"),
-        ("train missing.txt -o w.npz", "missing.txt: No such file"),
         ("train - -o nowhere/w.npz", "no folder"),
         ("train - -o w.xyz", "Cannot tell the format"),
         ("train - -o w.npz --shift 0", "shift must be"),
@@ -323,6 +322,13 @@ def test_a_pipe_gets_utf_8_whatever_the_code_page(run, monkeypatch):
     monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     run("similar odd.npz a")
     assert pipe.buffer.getvalue().startswith("кот\t".encode())
+
+
+def test_a_missing_file_is_named_with_the_reason_of_the_system(run):
+    with pytest.raises(FileNotFoundError) as caught:
+        os.stat("missing.txt")
+    line = f"sklearn-pmi: error: missing.txt: {caught.value.strerror}\n"
+    assert run("train missing.txt -o w.npz") == (1, "", line)
 
 
 def test_a_table_becomes_a_small_onnx_file(run, texts):
