@@ -49,7 +49,9 @@ wheels:
 test-arm test-windows: test-%:
 	scripts/cross_build.sh $*
 	bash -o pipefail -c 'build/emulate/$*/run -P -m pytest -c scripts/platform_tests.ini \
-		--rootdir . tests 2>&1 | cat'
+		--rootdir . tests $($@-options) 2>&1 | cat'
+# qemu 7.2 itself aborts when the forked child of a threaded process starts a thread.
+test-arm-options := --deselect tests/test_threads.py::test_a_forked_child_can_fit_after_its_parent
 
 check-dist:
 	PYTHON=$(PYTHON) sh tests/check_dist.sh
