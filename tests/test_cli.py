@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -361,13 +362,15 @@ def test_a_table_becomes_a_small_onnx_file(run, texts):
         ("compress v.npz -o s.npz", "v.npz"),
         ("export m.npz -o m.npz", "ends in .onnx"),
         ("export m.npz -o f.onnx --format model2vec", "name a folder"),
-        ("export m.npz -o f.onnx", "token_pattern"),
+        pytest.param(
+            "export m.npz -o f.onnx",
+            "token_pattern",
+            marks=pytest.mark.skipif(not find_spec("onnx"), reason="it needs onnx"),
+        ),
         ("export corpus.txt -o f.onnx", "corpus.txt"),
     ],
 )
 def test_compress_and_export_say_what_is_wrong(run, texts, line, message):
-    if message == "token_pattern":
-        pytest.importorskip("onnx")
     PMIVectorizer(8, token_pattern=r"\S+").fit(texts).save("m.npz")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     status, _, error = run(line)
