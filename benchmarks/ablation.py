@@ -19,9 +19,9 @@ from common import (
 from tasks import TEXTS, classify, classify_500, cluster, search
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
+from sklearn_pmi._features import fit, joint_axes, meaning, placing, subwords
 from sklearn_pmi._labels import design, label_pmi
 from sklearn_pmi._labels import fit as label_fit
-from sklearn_pmi._strings import fit, joint_axes, meaning, placing, spelling
 
 WORDS = [
     {},
@@ -63,7 +63,7 @@ ONE_STEP = {
         {"predictors": lambda x, y, z: placing.predictors(x, 0 * y, z)},
     ),
     "No centring": (joint_axes, {"_CENTRING": 0}),
-    "Plain idf": (spelling, {"_IDF_POWER": 1}),
+    "Plain idf": (subwords, {"_IDF_POWER": 1}),
 }
 LABELS = {
     "Defaults": (label_fit, {"_C": label_fit._C}),

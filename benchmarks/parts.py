@@ -21,7 +21,7 @@ from scipy.sparse.linalg import svds
 from threadpoolctl import threadpool_limits
 
 from sklearn_pmi import PhraseJoiner, WordVectors
-from sklearn_pmi._embedding.svd import truncated_svd
+from sklearn_pmi._word_vectors.svd import truncated_svd
 from sklearn_pmi.evaluation import score_analogies
 
 

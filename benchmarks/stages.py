@@ -12,10 +12,10 @@ from measure import seconds
 
 from sklearn_pmi import _cooccurrence_vectorizer as _vectorizer
 from sklearn_pmi import _pmi_svd_embedder as _embedder
-from sklearn_pmi._embedding import factorisation, svd
-from sklearn_pmi._embedding.pmi import Weighting
 from sklearn_pmi._linalg import product, product_kernel
 from sklearn_pmi._runtime.threads import Workers
+from sklearn_pmi._word_vectors import factorisation, svd
+from sklearn_pmi._word_vectors.pmi import Weighting
 
 STAGES = [
     ("Tokenise", _vectorizer, "TokenStore"),

@@ -15,7 +15,6 @@ from ._counting.sample import Sample
 from ._counting.token_store import TokenStore
 from ._counting.totals import Totals, combine
 from ._counting.window import Window
-from ._embedding.pmi import Weighting, plain_margins
 from ._estimator.drop_counts import is_dropping
 from ._io.archive import load_archive, save_archive
 from ._linalg.csr import CSRArrays, read_only
@@ -31,6 +30,7 @@ from ._text.vocabulary import (
     auto_min_count,
     columns_of,
 )
+from ._word_vectors.pmi import Weighting, plain_margins
 
 
 class CorpusCounts:

@@ -11,19 +11,19 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._counting.token_store import TokenStore
-from ._embedding.pooling import POOLINGS, Pooling, PoolingModel
-from ._embedding.term_table import TermTable
 from ._estimator.outside_vectors import as_word_vectors, share_files, warn_if_few_known
 from ._estimator.pooling_step import PoolingStep
 from ._estimator.validation import is_text, read_counts
+from ._features.pooling import POOLINGS, Pooling, PoolingModel
 from ._linalg.dense import unit_rows
+from ._model.term_table import TermTable
 from ._runtime.checks import UnavailableError, check_choice, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
 from ._text.containers import read_documents
 from ._text.tokenize import Chunk, Tokenizer
 from ._text.vocabulary import WordCounts, check_stop_words, look_up
-from ._word_vectors import WordVectors
+from ._word_vectors.vectors import WordVectors
 
 
 class DocumentAverager(PoolingStep):

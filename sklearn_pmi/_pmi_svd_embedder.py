@@ -9,18 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._corpus_counts import CorpusCounts
 from ._counting.sample import choose
-from ._embedding.document_axes import BREADTH, focus
-from ._embedding.factorisation import factorise
-from ._embedding.islands import find_islands, lookalikes
-from ._embedding.pmi import Weighting, plain_margins
-from ._embedding.pooling import POOLINGS, Pooling, PoolingModel, sublinear, term_weights
-from ._embedding.sketch import random_rows
-from ._embedding.spelling import add_spelling
 from ._estimator.outputs import TermCounts
 from ._estimator.pooling_step import PoolingStep
 from ._estimator.validation import read_counts
+from ._features.document_axes import BREADTH, focus
+from ._features.pooling import POOLINGS, Pooling, PoolingModel, sublinear, term_weights
 from ._linalg.csr import CSRArrays
 from ._linalg.dense import unit_rows
+from ._linalg.sketch import random_rows
 from ._runtime.checks import (
     UnavailableError,
     check_choice,
@@ -34,7 +30,11 @@ from ._runtime.types import Array, FilePath
 from ._text.containers import forget_columns, row_labels_of
 from ._text.numbering_kernel import hash_words
 from ._text.vocabulary import WordCounts
-from ._word_vectors import WordVectors
+from ._word_vectors.factorisation import factorise
+from ._word_vectors.islands import find_islands, lookalikes
+from ._word_vectors.pmi import Weighting, plain_margins
+from ._word_vectors.subwords import add_spelling
+from ._word_vectors.vectors import WordVectors
 
 _FOLLOW = (
     "The embedder must directly follow a CooccurrenceVectorizer, or `window` has no "

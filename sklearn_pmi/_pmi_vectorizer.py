@@ -7,10 +7,10 @@ from ._counting.token_store import TokenStore
 from ._estimator.batch_state import BatchState, LazyModel
 from ._estimator.one_step import OneStep
 from ._estimator.recipe import Recipe
-from ._model import Model
+from ._model.model import Model
 from ._runtime.checks import UnavailableError
 from ._runtime.types import FilePath
-from ._word_vectors import WordVectors
+from ._word_vectors.vectors import WordVectors
 
 
 class PMIVectorizer(OneStep):

@@ -10,20 +10,20 @@ from sklearn.utils import Tags
 
 from ._counting.token_store import TokenStore
 from ._estimator.one_step import OneStep
+from ._estimator.pretrained import read_pretrained, settings_of
 from ._estimator.recipe import Recipe, aligned
+from ._estimator.text_model import TextModel
 from ._labels.fit import dense_scale, learn_scores
-from ._labels.folds import make_folds
-from ._labels.scores import LabelScores
 from ._labels.targets import Target, read_target
-from ._model import Model
+from ._model.bags import Bags
+from ._model.model import Model
+from ._model.scores import LabelScores
 from ._pmi_vectorizer import PMIVectorizer
-from ._pretrained import read_pretrained, settings_of
 from ._runtime.checks import check_seed, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
-from ._strings.bags import Bags
 from ._text.tokenize import END, Chunk
-from ._word_vectors import WordVectors, reference_vectors
+from ._word_vectors.vectors import WordVectors, reference_vectors
 
 
 class TargetPMIVectorizer(OneStep):
@@ -228,7 +228,7 @@ class TargetPMIVectorizer(OneStep):
         return scores
 
     @property
-    def _source(self) -> OneStep:
+    def _source(self) -> TextModel:
         return self._pretrained or self
 
     def _fit(
@@ -250,16 +250,9 @@ class TargetPMIVectorizer(OneStep):
                 chunk = _whole(store, workers)
             with workers.serial_blas():
                 bags = model.read(chunk)
-                is_scored = bags.keys > 0
-                if limited:
-                    is_scored &= model.table.index.find(bags.keys) < model.table.n_terms
+                splitting = self.cv, groups, self.random_state
                 scores, held_out, training_scores = learn_scores(
-                    bags,
-                    numbers,
-                    target,
-                    lambda x: make_folds(self.cv, target, x, groups, self.random_state),
-                    is_scored,
-                    workers,
+                    model, bags, numbers, target, splitting, limited, workers
                 )
             more_text = model.table.counts.sum() / _labelled_tokens(
                 bags, numbers, target

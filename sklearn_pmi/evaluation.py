@@ -21,7 +21,7 @@ from ._runtime.checks import check_choice, check_integer
 from ._runtime.threads import spans
 from ._runtime.types import Array, FilePath
 from ._text.tokenize import Tokenizer
-from ._word_vectors import WordVectors
+from ._word_vectors.vectors import WordVectors
 
 __all__ = ["AnalogyScore", "SimilarityScore", "score_analogies", "score_similarity"]
 

@@ -14,15 +14,15 @@ from sklearn.metrics.pairwise import cosine_distances
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from ._corpus_counts import CorpusCounts
-from ._embedding.layout import densest, lay_out_documents
 from ._linalg.dense import unit_rows
 from ._runtime.checks import check_integer
 from ._runtime.extras import import_extra
 from ._runtime.types import Array
 from ._text.documents import as_text, is_sequence
 from ._text.escape import printable
-from ._word_vectors import UnknownWordError, WordVectors
+from ._word_vectors.vectors import UnknownWordError, WordVectors
 from .inspection._groups import number_groups
+from .inspection._layout import densest, lay_out_documents
 
 __all__ = ["document_map", "pmi_heatmap", "spectrum", "word_map"]
 

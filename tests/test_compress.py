@@ -13,8 +13,8 @@ from test_archive import rewrite
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
 from sklearn_pmi._linalg.csr import CSRArrays
+from sklearn_pmi._model.quantised import ERRORS, Quantised
 from sklearn_pmi._runtime.threads import Workers
-from sklearn_pmi._strings.quantised import ERRORS, Quantised
 from sklearn_pmi.inspection import explain, top_terms
 
 

@@ -29,8 +29,8 @@ from sklearn_pmi import (
     PMIVectorizer,
     TargetPMIVectorizer,
 )
-from sklearn_pmi._text.shading import shades_of, spread
 from sklearn_pmi.inspection import explain, top_terms
+from sklearn_pmi.inspection._shading import shades_of, spread
 
 VECTORS = {f"t{t}w{w}": np.eye(4)[t] + w / 99 for t in range(4) for w in range(30)}
 FEATURES = [

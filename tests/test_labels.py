@@ -20,7 +20,7 @@ from sklearn_pmi._labels.solver import LinearProblem, fit_linear
 from sklearn_pmi._linalg import product_kernel
 from sklearn_pmi._linalg.csr import CSRArrays
 from sklearn_pmi._linalg.product import strip
-from sklearn_pmi._strings.bag_kernel import count_bags
+from sklearn_pmi._model.bag_kernel import count_bags
 
 
 def scorer(X, y):

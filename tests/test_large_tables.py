@@ -21,8 +21,8 @@ def use_files(monkeypatch):
 
 
 def use_bytes(monkeypatch):
-    monkeypatch.setattr("sklearn_pmi._embedding.factorisation._LARGE", 0)
-    monkeypatch.setattr("sklearn_pmi._embedding.pmi._BAND", 5000)
+    monkeypatch.setattr("sklearn_pmi._word_vectors.factorisation._LARGE", 0)
+    monkeypatch.setattr("sklearn_pmi._word_vectors.pmi._BAND", 5000)
 
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])

@@ -33,9 +33,9 @@ from sklearn_pmi import (
     PMIVectorizer,
     TargetPMIVectorizer,
 )
+from sklearn_pmi._model.keyed_rows import KeyedRows
+from sklearn_pmi._model.quantised import Quantised
 from sklearn_pmi._runtime.threads import Workers
-from sklearn_pmi._strings.keyed_rows import KeyedRows
-from sklearn_pmi._strings.quantised import Quantised
 from sklearn_pmi._text.rules import Role, rules_of
 from sklearn_pmi._text.tokenize import Tokenizer, token_lists
 from sklearn_pmi.export import register_onnx_converters, to_onnx

@@ -73,7 +73,7 @@ def blobs(n, n_groups):
 
 
 def test_each_document_lies_among_its_group_under_its_name(ax, monkeypatch):
-    monkeypatch.setattr("sklearn_pmi._embedding.layout._LANDMARKS", 300)
+    monkeypatch.setattr("sklearn_pmi.inspection._layout._LANDMARKS", 300)
     rows, groups = blobs(3000, 25)
     names = {
         g: [(f"{word}{g}", 1.0) for word in ("a", "b", "c", "d")] for g in range(24)

@@ -245,7 +245,7 @@ def test_a_saved_model_gives_identical_rows(kind, source, tmp_path):
 @pytest.fixture
 def large(monkeypatch):
     """Make min_count="auto" take any corpus for a large one."""
-    monkeypatch.setattr("sklearn_pmi._strings.terms.auto_min_count", lambda _: 2)
+    monkeypatch.setattr("sklearn_pmi._features.terms.auto_min_count", lambda _: 2)
 
 
 def test_a_rare_emoji_or_code_keeps_a_row_in_a_large_corpus(texts, large):
@@ -264,7 +264,7 @@ def test_only_a_large_corpus_loses_words_that_occur_once(texts, request):
 def test_a_column_of_ids_keeps_them_up_to_a_bound(monkeypatch, large):
     X = [f"order{i}" for i in range(300)]
     assert (PMIVectorizer(4).fit(X).coverage(X) == 1).all()
-    monkeypatch.setattr("sklearn_pmi._strings.terms._MOST_HIDDEN", 50)
+    monkeypatch.setattr("sklearn_pmi._features.terms._MOST_HIDDEN", 50)
     assert (PMIVectorizer(4).fit(X).coverage(X) == 1).sum() == 50
 
 

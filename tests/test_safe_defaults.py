@@ -124,7 +124,7 @@ def test_short_repeats_in_free_text_still_predict(rng):
 
 
 def test_every_id_that_recurs_is_kept(rng, monkeypatch):
-    monkeypatch.setattr("sklearn_pmi._strings.terms._MOST_HIDDEN", 50)
+    monkeypatch.setattr("sklearn_pmi._features.terms._MOST_HIDDEN", 50)
     monkeypatch.setattr("sklearn_pmi._labels.design._MOST_PAIR_SCORES", 50)
     ids, y = planted.random_words(rng, 1000), rng.integers(2, size=1000)
     vectorizer = TargetPMIVectorizer(1).fit(np.tile(ids, 3), np.tile(y, 3))

@@ -5,11 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
-from sklearn_pmi._embedding.spelling import _features
 from sklearn_pmi._linalg.product import strip
 from sklearn_pmi._linalg.ridge import Ridge
 from sklearn_pmi._text.key_table import KeyTable
 from sklearn_pmi._text.pieces import find_pieces
+from sklearn_pmi._word_vectors.subwords import _features
 
 RNG = np.random.default_rng(0)
 STEMS = ["".join(RNG.choice(list(string.ascii_lowercase), 6)) for _ in range(300)]

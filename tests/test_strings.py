@@ -13,13 +13,13 @@ import reference_strings as naive
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_pmi import CooccurrenceVectorizer, PMIVectorizer, TargetPMIVectorizer
-from sklearn_pmi._embedding.pooling import sublinear
-from sklearn_pmi._embedding.sketch import random_rows
+from sklearn_pmi._features import fit, meaning, placing
+from sklearn_pmi._features.documents import Documents, weigh_terms
+from sklearn_pmi._features.joint_axes import joint_axes
+from sklearn_pmi._features.pooling import sublinear
+from sklearn_pmi._features.subwords import spell_terms
+from sklearn_pmi._linalg.sketch import random_rows
 from sklearn_pmi._runtime.threads import Workers
-from sklearn_pmi._strings import fit, meaning, placing
-from sklearn_pmi._strings.documents import Documents, weigh_terms
-from sklearn_pmi._strings.joint_axes import joint_axes
-from sklearn_pmi._strings.spelling import spell_terms
 from sklearn_pmi._text.numbering_kernel import hash_words
 
 WORKERS = Workers()

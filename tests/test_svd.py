@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sklearn_pmi._embedding.svd import truncated_svd
 from sklearn_pmi._linalg.csr import CSRArrays
 from sklearn_pmi._runtime.threads import Workers
+from sklearn_pmi._word_vectors.svd import truncated_svd
 
 
 def solve(matrix, k):

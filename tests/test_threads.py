@@ -39,7 +39,7 @@ def fit(texts, n_jobs=None, **params):
 
 def test_results_are_bit_identical_for_any_number_of_threads(large, monkeypatch):
     monkeypatch.setattr("sklearn_pmi._text.tokenize._CHUNK_SIZE", 2**20)
-    monkeypatch.setattr("sklearn_pmi._embedding.spelling._MEANINGLESS", -1)
+    monkeypatch.setattr("sklearn_pmi._word_vectors.subwords._MEANINGLESS", -1)
     with threadpool_limits(1):
         expected = fit(large, 1)
     for n_jobs in (2, 5):

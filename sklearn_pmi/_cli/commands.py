@@ -27,7 +27,7 @@ from .._target_pmi_vectorizer import TargetPMIVectorizer
 from .._text.documents import Document
 from .._text.escape import printable
 from .._text.tokenize import Tokenizer, batches
-from .._word_vectors import WordVectors
+from .._word_vectors.vectors import WordVectors
 from .inputs import (
     check_outputs,
     configure,

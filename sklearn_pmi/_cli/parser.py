@@ -14,11 +14,11 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from .._counting.association import MEASURES
-from .._embedding.pmi import SCHEMES
 from .._io.vector_files import FORMATS
 from .._pmi_svd_embedder import PMISVDEmbedder
 from .._pmi_vectorizer import PMIVectorizer
 from .._text.escape import printable
+from .._word_vectors.pmi import SCHEMES
 from . import commands
 from .flags import (
     add_corpus,

@@ -18,42 +18,14 @@ from .._text.rules import RULES
 from .outputs import row_labels_of
 from .stored_parameters import as_builtins, from_builtins
 
-Self = TypeVar("Self", bound="Transformer")
+Self = TypeVar("Self", bound="Estimator")
+Step = TypeVar("Step", bound="Transformer")
 
 
-class Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
-    """A transformer whose ``set_output`` applies only where its rows are dense.
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator whose pickle is plain, and whose failed fit changes nothing."""
 
-    scikit-learn's own wrapper refuses sparse output, and would lose the pandas index
-    across a sparse step, after which FeatureUnion misaligns rows in silence.
-    """
-
-    _container: str | None = None
     _rules: int = RULES  # the version of the rules for text that it was fitted under
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
-
-    def set_output(self: Self, *, transform: str | None = None) -> Self:
-        """Set the container of dense output. Counts and token lists stay as they are.
-
-        Parameters
-        ----------
-        transform : {"default", "pandas", "polars"} or None, default=None
-            None leaves the setting unchanged.
-
-        Returns
-        -------
-        self
-        """
-        check_choice("transform", transform, ["default", "pandas", "polars", None])
-        if transform is not None:
-            self._container = transform
-        return self
-
-    def __sklearn_clone__(self: Self) -> Self:
-        twin: Self = super().__sklearn_clone__()
-        return twin.set_output(transform=self._container)
 
     def __getstate__(self) -> dict[str, Any]:
         """Give a version, builtins, arrays and public classes: nothing private."""
@@ -85,6 +57,70 @@ class Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
     def _restore(self) -> None:
         """Build the private objects again from the values that `_store` left."""
 
+    @contextmanager
+    def _fitting(self, *, afresh: bool = True) -> Iterator[None]:
+        """Leave the estimator as it was if the block raises or is interrupted."""
+        before = self.__dict__.copy()
+        if afresh:
+            self._rules = RULES
+        try:
+            yield
+        except BaseException as error:
+            self.__dict__ = before
+            if isinstance(error, MemoryError) and not isinstance(error, NoRoomError):
+                raise NoRoomError(
+                    f"{type(self).__name__} ran out of memory. Set a smaller "
+                    "n_components, max_features or max_contexts, or a larger min_count."
+                ) from error
+            raise
+
+    def _snapshot(self: Self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__.copy()
+        return twin
+
+    @contextmanager
+    def _drafting(self: Self, *, afresh: bool = True) -> Iterator[Self]:
+        """Fit a copy, whose state becomes this one's in one step, or not at all."""
+        draft = self._snapshot()
+        with draft._fitting(afresh=afresh):
+            yield draft
+        self.__dict__ = draft.__dict__
+
+
+class Transformer(TransformerMixin, Estimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
+    """A transformer whose ``set_output`` applies only where its rows are dense.
+
+    scikit-learn's own wrapper refuses sparse output, and would lose the pandas index
+    across a sparse step, after which FeatureUnion misaligns rows in silence.
+    """
+
+    _container: str | None = None
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
+
+    def set_output(self: Step, *, transform: str | None = None) -> Step:
+        """Set the container of dense output. Counts and token lists stay as they are.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"} or None, default=None
+            None leaves the setting unchanged.
+
+        Returns
+        -------
+        self
+        """
+        check_choice("transform", transform, ["default", "pandas", "polars", None])
+        if transform is not None:
+            self._container = transform
+        return self
+
+    def __sklearn_clone__(self: Step) -> Step:
+        twin: Step = super().__sklearn_clone__()
+        return twin.set_output(transform=self._container)
+
     def _wrap(self, rows: Array, X: Any) -> Any:
         """Put the dense rows that were made from X in the chosen container."""
         container = self._container or get_config()["transform_output"]
@@ -111,20 +147,3 @@ class Transformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
                 "input_features should have length equal to number of features "
                 f"({self.n_features_in_}), got {len(input_features)}."
             )
-
-    @contextmanager
-    def _fitting(self, *, afresh: bool = True) -> Iterator[None]:
-        """Leave the estimator as it was if the block raises or is interrupted."""
-        before = self.__dict__.copy()
-        if afresh:
-            self._rules = RULES
-        try:
-            yield
-        except BaseException as error:
-            self.__dict__ = before
-            if isinstance(error, MemoryError) and not isinstance(error, NoRoomError):
-                raise NoRoomError(
-                    f"{type(self).__name__} ran out of memory. Set a smaller "
-                    "n_components, max_features or max_contexts, or a larger min_count."
-                ) from error
-            raise

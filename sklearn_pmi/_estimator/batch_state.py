@@ -7,13 +7,13 @@ import numpy as np
 
 from .._corpus_counts import CorpusCounts
 from .._counting.batches import Batches
+from .._counting.running_total import RunningTotal
 from .._counting.totals import Totals
-from .._model import Model
+from .._model.model import Model
 from .._runtime.caching import cached_property
 from .._runtime.checks import UnavailableError
 from .._runtime.threads import Workers
 from .._runtime.types import Array
-from .._strings.running_total import RunningTotal
 from .._text.tokenize import merge_settings
 from .._text.vocabulary import WordCounts
 from .drop_counts import is_dropping

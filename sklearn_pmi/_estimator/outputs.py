@@ -4,7 +4,7 @@ from typing import Any
 
 from scipy import sparse
 
-from .._embedding.pooling import PoolingModel
+from .._features.pooling import PoolingModel
 from .._io.upgrade import upgrade_output
 from .._text.containers import row_labels_of as row_labels_of
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from .._runtime.types import FilePath
-from .._word_vectors import WordVectors
+from .._word_vectors.vectors import WordVectors
 
 Estimator = TypeVar("Estimator")
 

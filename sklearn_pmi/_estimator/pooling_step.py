@@ -4,10 +4,10 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._embedding.pooling import Pooling, PoolingModel, require_sum
+from .._features.pooling import Pooling, PoolingModel, require_sum
 from .._runtime.checks import UnavailableError
 from .._runtime.types import Array
-from .._word_vectors import WordVectors, reference_vectors
+from .._word_vectors.vectors import WordVectors, reference_vectors
 from .base import Transformer
 
 

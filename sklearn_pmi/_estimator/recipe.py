@@ -9,19 +9,19 @@ import numpy as np
 from .._counting.token_store import TokenStore, with_repeats
 from .._counting.totals import Totals, combine
 from .._counting.window import Window
-from .._embedding.alignment import find_rotation
-from .._model import Model
+from .._features.fit import learn_table
+from .._features.terms import TermRule
+from .._linalg.rotation import find_rotation
+from .._model.model import Model
+from .._model.outside import KeyedVectors, Source, ask
+from .._model.table import Table
 from .._runtime.checks import check_integer, check_real, check_workers
 from .._runtime.threads import Workers
 from .._runtime.types import Array
-from .._strings.fit import learn_table
-from .._strings.outside import KeyedVectors, Source, ask
-from .._strings.table import StringTable
-from .._strings.terms import TermRule
 from .._text.numbering_kernel import hash_words
 from .._text.tokenize import Tokenizer
 from .._text.vocabulary import VocabularyOptions, WordCounts
-from .._word_vectors import WordVectors, reference_vectors
+from .._word_vectors.vectors import WordVectors, reference_vectors
 from .outside_vectors import as_word_vectors, check_known
 
 
@@ -94,9 +94,7 @@ class Recipe:
         return Source(own, kept)
 
 
-def aligned(
-    table: StringTable, reference: WordVectors | None, workers: Workers
-) -> StringTable:
+def aligned(table: Table, reference: WordVectors | None, workers: Workers) -> Table:
     """Turn a table on to the axes of an earlier model's term vectors."""
     if reference is None:
         return table

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._embedding.sketch import random_rows
+from .._linalg.sketch import random_rows
+from .._model.outside import KeyedVectors
 from .._runtime.types import Array, fields_of
-from .._strings.outside import KeyedVectors
 from .._text.documents import as_text
 from .._text.numbering_kernel import hash_pairs, hash_words
 from .._text.tokenize import END, Tokenizer

@@ -31,6 +31,7 @@ _OLD_NAMES: dict[str, dict[str, type | None]] = {  # None: it kept its name
     "_carrier": {"TermCounts": None, "TokenLists": None},
     "_drop_counts": {"drop_counts": None},
     "_embedder": {"PMISVDEmbedder": None},
+    "_embedding.pooling": {"PoolingModel": None},
     "_phrases": {"PhraseJoiner": None},
     "_pool": {"Lexicon": _Fields},
     "_threads": {"Workers": _Fields},
@@ -38,6 +39,7 @@ _OLD_NAMES: dict[str, dict[str, type | None]] = {  # None: it kept its name
     "_vocabulary": {"Limits": _Fields},
     "_weight": {"pmi_matrix": None},
     "_window": {"Window": _Values},
+    "_word_vectors": {"WordVectors": None},
 }
 
 
@@ -45,9 +47,9 @@ def register_old_modules(*moved: Any) -> None:
     """Let pickle import the old modules, given the classes and functions that moved."""
     by_name = {value.__name__: value for value in moved}
     for old, names in _OLD_NAMES.items():
-        module = ModuleType(f"sklearn_pmi.{old}")
+        name = f"sklearn_pmi.{old}"
+        module = sys.modules.setdefault(name, ModuleType(name))
         vars(module).update({n: value or by_name[n] for n, value in names.items()})
-        sys.modules[module.__name__] = module
 
 
 def upgrade_state(kind: str, state: dict[str, Any]) -> dict[str, Any]:

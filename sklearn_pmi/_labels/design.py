@@ -5,17 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._embedding.pooling import inverse_frequency
+from .._counting.weights import inverse_frequency
 from .._linalg.csr import CSRArrays, scale, select_columns, stack
+from .._model.bag_kernel import count_bags
+from .._model.bags import Bags
+from .._model.scores import inverse_lengths
+from .._model.table import Table
 from .._runtime.threads import Workers, bands
 from .._runtime.types import Array
-from .._strings.bag_kernel import count_bags
-from .._strings.bags import Bags
 from .._text.key_table import KeyTable
 from .._text.numbering_kernel import hash_pairs
 from .._text.pieces import Pieces, find_pieces
 from .._text.tokenize import END
-from .scores import inverse_lengths
 
 _MOST_PAIR_SCORES = 2**23  # which bounds the size of the model
 _PIECES_A_ROW = 450  # past this mean the commonest pieces, which say least, are dropped
@@ -34,13 +35,23 @@ class Design(NamedTuple):
 
 
 def make_design(
-    texts: Bags, n_rows: Array, is_scored: Array, n_scores: int, workers: Workers
+    texts: Bags,
+    text_of_row: Array,
+    originals: Array,
+    terms: Table,
+    min_count_is_set: bool,
+    n_scores: int,
+    workers: Workers,
 ) -> Design:
-    """Describe some distinct texts, of which text i stands for n_rows[i] rows.
+    """Describe some distinct texts. Rows that share their `originals` count once.
 
-    `is_scored` marks the words that get a score of their own. A pair, a piece or a
-    whole text gets one if two rows hold it, so that none tells of a single row.
+    A pair, a piece or a whole text gets a score if two rows hold it, so that none tells
+    of a single row.
     """
+    n_rows = np.bincount(text_of_row[np.unique(originals, return_index=True)[1]])
+    is_scored = texts.keys > 0
+    if min_count_is_set:
+        is_scored &= terms.index.find(texts.keys) < terms.n_terms
     n_texts, n_words = len(n_rows), len(texts.words)
     frequencies = np.bincount(texts.counts.indices, minlength=n_words)
     # A word with no score of its own weighs as an unknown one will.

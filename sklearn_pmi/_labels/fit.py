@@ -4,7 +4,6 @@ Whatever rests on labels is worked out from a fold's training rows alone, so tha
 scores for the other rows leak nothing.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +11,18 @@ from scipy import sparse
 
 from .._linalg.csr import CSRArrays
 from .._linalg.product import STRIP, aligned_zeros, multiply
+from .._model.bags import Bags
+from .._model.held_out import HeldOutScores
+from .._model.model import Model
+from .._model.scores import LabelScores
 from .._runtime.memory import require_memory
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
-from .._strings.bags import Bags
 from .._text.key_table import KeyTable
+from .copies import find_originals
 from .design import Design, make_design
-from .folds import Folds, find_copies
+from .folds import Folds, make_folds
 from .label_pmi import weigh_features
-from .scores import HeldOutScores, LabelScores
 from .solver import LinearProblem, fit_linear
 from .targets import Target
 
@@ -39,34 +41,34 @@ class Layer(NamedTuple):
 
 
 def learn_scores(
+    model: Model,
     documents: Bags,
     numbers: Array,
     target: Target,
-    split: Callable[[Array], Folds],
-    is_scored: Array,
+    splitting: tuple[Any, Any, Any],
+    min_count_is_set: bool,
     workers: Workers,
 ) -> Layer:
     """Learn from rows whose documents are `numbers`. Hold BLAS to one thread.
 
-    `split` makes the folds, from a number that each row shares with its copies.
-    `is_scored` marks the words that get a score of their own.
+    `splitting` is the user's cv, groups and random_state.
     """
-    bags, keys, texts = _distinct_texts(documents, numbers)
-    n_rows = np.bincount(texts)
-    is_copied = find_copies(bags, texts, target)
-    folds = split(np.where(is_copied[texts], texts, len(keys) + np.arange(len(texts))))
-    n_rows[is_copied] = 1
-    design = make_design(bags, n_rows, is_scored, target.n_scores, workers)
+    (bags, texts), (cv, groups, seed) = _distinct_texts(documents, numbers), splitting
+    originals = find_originals(bags, texts, target, groups)
+    folds = make_folds(cv, target, originals, groups, seed)
+    design = make_design(
+        bags, texts, originals, model.table, min_count_is_set, target.n_scores, workers
+    )
     weights, held_out = _cross_fit(design, target, texts, folds, workers)
     scores = _as_table(design, weights, target)
 
     # A row of weight 0 taught the models nothing, so it is scored as new text is.
     if len(unused := np.flatnonzero(target.weights == 0)):
         held_out[unused] = multiply(design.table, weights, workers)[texts[unused]]
-    n_teachers = np.bincount(texts, target.weights > 0)
-    lone = np.flatnonzero(((n_teachers == 1) | is_copied)[texts] & (target.weights > 0))
-    lone_keys, firsts = np.unique(keys[texts[lone]], return_index=True)
-    return Layer(scores, HeldOutScores(lone_keys, held_out[lone[firsts]]), held_out)
+    kept = HeldOutScores.of(
+        bags, model.table, texts, originals, target.weights, held_out
+    )
+    return Layer(scores, kept, held_out)
 
 
 def dense_scale(target: Target, more_text: float) -> float:
@@ -88,12 +90,12 @@ def _require_room(n_features: int, target: Target) -> None:
     )
 
 
-def _distinct_texts(documents: Bags, numbers: Array) -> tuple[Bags, Array, Array]:
-    """Merge documents of equal tokens. Give them, their keys, and each row's text."""
+def _distinct_texts(documents: Bags, numbers: Array) -> tuple[Bags, Array]:
+    """Merge documents of equal tokens. Give them, and each row's text."""
     keys = KeyTable()
     texts = keys.add(documents.text_keys())
     is_first = np.diff(np.maximum.accumulate(texts), prepend=-1) > 0
-    return documents.select(is_first), keys.keys(), texts[numbers]
+    return documents.select(is_first), texts[numbers]
 
 
 def _cross_fit(

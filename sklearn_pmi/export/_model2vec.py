@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._embedding.term_table import TermTable
-from .._features import spelt_terms
+from .._estimator.find_model import spelt_terms
 from .._io.files import all_or_nothing, writing
+from .._model.term_table import TermTable
 from .._runtime.extras import import_extra
 from .._runtime.types import Array, FilePath
 from .._text.rules import UNSPACED

@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.pipeline import FeatureUnion, make_pipeline
 
 from .. import __version__
-from .._features import find_features, flatten
+from .._estimator.find_model import find_features, flatten
 from .._io.files import check_writable, writing
 from .._runtime.extras import import_extra
 from .._runtime.types import FilePath

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .._features import Features, flatten, require_features
-from .._model import Model
+from .._estimator.find_model import Features, flatten, require_features
+from .._model.model import Model
 from .._text.rules import RULES
 
 _CURE = "or ship the model with this package"

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator.linear_form import linear_form
-from .._features import find_features, flatten
+from .._estimator.find_model import find_features, flatten
 from .._text.documents import as_document, is_sequence
 from ._columns import takes_table
 from ._explanation import Explanation
+from ._linear_form import linear_form
 from ._shares import Shares, add_up, one_document, share_out
 
 

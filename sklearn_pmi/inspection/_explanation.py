@@ -9,7 +9,7 @@ import numpy as np
 
 from .._runtime.types import Array
 from .._text.escape import printable
-from .._text.shading import mark, shaded, shades_of
+from ._shading import mark, shaded, shades_of
 
 UNNAMED = "text"  # the column of a text that came in no table
 _SHOWN = 12  # rows of the table

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._estimator.linear_form import as_dense
-from .._features import require_features, term_rows
+from .._estimator.find_model import require_features, term_rows
 from .._runtime.checks import check_integer
+from ._linear_form import as_dense
 
 # A word with this share of the tokens, and this count, is as well known as any.
 _COMMON, _OFTEN = 1e-3, 100

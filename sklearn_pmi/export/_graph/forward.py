@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._embedding.term_table import TermTable
-from ..._labels.scores import LabelScores
-from ..._model import Model
-from ..._strings.keyed_rows import KeyedRows
-from ..._strings.table import StringTable
+from ..._model.keyed_rows import KeyedRows
+from ..._model.model import Model
+from ..._model.scores import LabelScores
+from ..._model.table import Table
+from ..._model.term_table import TermTable
 from ..._text import numbering_kernel
 from ..._text.rules import rules_of
 from .builder import Tensor
@@ -130,7 +130,7 @@ def _pieces(bags: _Bags, is_wanted: Tensor, model: Model) -> Pieces:
 
 
 def _embed(
-    bags: _Bags, table: StringTable, index: KeyIndex, numbers: Tensor, pieces: Pieces
+    bags: _Bags, table: Table, index: KeyIndex, numbers: Tensor, pieces: Pieces
 ) -> tuple[Tensor, Tensor]:
     """Give the unit rows, and tell which words are in them."""
     sums, is_found, is_new = _look_up(bags, table, index, numbers, pieces)

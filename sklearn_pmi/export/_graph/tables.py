@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..._linalg.csr import offsets
+from ..._model.quantised import Quantised, centre, row_bytes
 from ..._runtime.types import Array
-from ..._strings.quantised import Quantised, centre, row_bytes
 from .builder import Graph, Tensor
 
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._counting.batches import Batches
-from .._counting.token_store import TokenStore, with_repeats
+from .._model.bags import select_documents
 from .._runtime.types import Array
 from .._text.distinct import Distinct
 from .._text.tokenize import END, Chunk, Tokenizer
 from .._text.vocabulary import WordCounts, merge_word_counts
-from .bags import select_documents
+from .batches import Batches
+from .token_store import TokenStore, with_repeats
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,18 +14,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._labels.scores import LabelScores
-from ._linalg.csr import offsets
-from ._linalg.dense import norms
-from ._model import Model
-from ._runtime.threads import Workers
-from ._runtime.types import Array, fields_of
-from ._strings.keyed_rows import KeyedRows
-from ._strings.outside import KeyedVectors
-from ._strings.quantised import ERRORS, Quantised, row_bytes
-from ._strings.table import StringTable
-from ._text.pieces import find_pieces
-from ._text.tokenize import Chunk
+from .._linalg.csr import offsets
+from .._linalg.dense import norms
+from .._runtime.threads import Workers
+from .._runtime.types import Array, fields_of
+from .._text.pieces import find_pieces
+from .._text.tokenize import Chunk
+from .keyed_rows import KeyedRows
+from .model import Model
+from .outside import KeyedVectors
+from .quantised import ERRORS, Quantised, row_bytes
+from .scores import LabelScores
+from .table import Table
 
 _FEWEST_ROWS = 1000  # of each table, below which it is no model
 _SPELLINGS = 0.05  # the share of the bytes that may go on spelling out terms
@@ -116,8 +116,8 @@ def compress(model: Model, megabytes: float, size_of: Callable[[Model], int]) ->
 
 
 def _small_table(
-    table: StringTable, candidates: _Candidates, price: float, for_spellings: float
-) -> StringTable:
+    table: Table, candidates: _Candidates, price: float, for_spellings: float
+) -> Table:
     kept, rows = candidates.quantise(price)
     spelt = kept[kept < len(table.words)]
     words = [table.words[i] for i in spelt.tolist()]
@@ -141,7 +141,7 @@ def _small_scores(
     return replace(scores, keys=candidates.keys[kept], rows=rows, squares=squares)
 
 
-def _without_outside_words(model: Model) -> StringTable:
+def _without_outside_words(model: Model) -> Table:
     """Make terms of the first words of a table. A function can be asked again."""
     table, outside = model.table, model.table.outside
     if outside is None:
@@ -162,7 +162,7 @@ def _without_outside_words(model: Model) -> StringTable:
     )
 
 
-def _uses_of_rows(model: Model, table: StringTable) -> Array:
+def _uses_of_rows(model: Model, table: Table) -> Array:
     """Estimate how often new text, as much as the fit saw, would use each row."""
     uses = _uses_of_pieces(model, table)
     uses[len(table.words) : table.n_terms] = 1 / 2

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from .._embedding.sketch import add_random_rows, random_rows
 from .._linalg.csr import CSRArrays, row_sums, scale
 from .._linalg.dense import inner, median_nonzero, product
 from .._linalg.product import multiply
+from .._linalg.sketch import add_random_rows, random_rows
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .documents import BAND
-from .spelling import Spelling
+from .subwords import Spelling
 
 # An unseen word has lost some of its pieces, or never had them, so the rest count more.
 _UNSEEN = 1.5

@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from ._embedding.alignment import find_rotation, rotate
-from ._io.archive import kind_of, load_archive, save_archive
-from ._io.vector_files import DECODING_ERRORS, format_of, read_vectors, write_vectors
-from ._linalg.csr import read_only
-from ._linalg.dense import lengths, unit_rows
-from ._model import Model
-from ._runtime.caching import cached_property
-from ._runtime.checks import check_choice, check_integer
-from ._runtime.threads import Workers
-from ._runtime.types import Array, FilePath
-from ._text.documents import as_text
-from ._text.key_table import KeyTable
-from ._text.numbering_kernel import hash_words
-from ._text.similar_spellings import SpellingIndex
-from ._text.tokenize import Tokenizer
-from ._text.vocabulary import look_up
+from .._io.archive import kind_of, load_archive, save_archive
+from .._io.vector_files import DECODING_ERRORS, format_of, read_vectors, write_vectors
+from .._linalg.csr import read_only
+from .._linalg.dense import lengths, unit_rows
+from .._linalg.rotation import find_rotation, rotate
+from .._model.model import Model
+from .._runtime.caching import cached_property
+from .._runtime.checks import check_choice, check_integer
+from .._runtime.threads import Workers
+from .._runtime.types import Array, FilePath
+from .._text.documents import as_text
+from .._text.key_table import KeyTable
+from .._text.numbering_kernel import hash_words
+from .._text.similar_spellings import SpellingIndex
+from .._text.tokenize import Tokenizer
+from .._text.vocabulary import look_up
 
 # min_count="auto" in queries: this floor, lowered until this many words reach it.
 _FLOOR, _ENOUGH = 5, 100

@@ -3,15 +3,15 @@
 import numpy as np
 
 from .._counting.totals import Totals
-from .._embedding.factorisation import factorise
-from .._embedding.sketch import add_random_rows, random_rows
 from .._linalg.csr import CSRArrays, scale, select_columns
 from .._linalg.dense import norms, unit_rows
 from .._linalg.product import multiply
+from .._linalg.sketch import add_random_rows, random_rows
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
+from .._word_vectors.factorisation import factorise
 from .documents import BAND, Documents
-from .spelling import Spelling
+from .subwords import Spelling
 
 _DOCUMENTS = 4  # the weight of the documents that hold a term, beside its PMI vector
 _PRIOR_DOCUMENTS = 10  # by which that shrinks for a term that is in few

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from .._counting.weights import inverse_frequency, sublinear
 from .._linalg.csr import CSRArrays, row_sums
 from .._linalg.dense import descending_eigh, lengths, unit_rows
 from .._linalg.product import multiply
+from .._linalg.rotation import rotate
+from .._model import maximum_kernel
 from .._runtime.caching import cached_property
 from .._runtime.checks import UnavailableError
 from .._runtime.threads import Workers, bands
 from .._runtime.types import Array, fields_of
 from .._text.vocabulary import WordCounts
-from . import pooling_kernel
-from .alignment import rotate
 
 POOLINGS = ("auto", "focused", "idf", "mean", "sif", "max")
 _SIF_SMOOTHING = 1e-3  # the constant a of Arora, Liang and Ma (2017)
@@ -148,12 +149,6 @@ class PoolingModel:
         return self  # it never changes
 
 
-def inverse_frequency(document_counts: Array, n_documents: int) -> Array:
-    """Give scikit-learn's smoothed idf."""
-    ratio = (1 + n_documents) / (1 + np.minimum(document_counts, n_documents))
-    return np.asarray(1 + np.log(ratio))
-
-
 def term_weights(word_counts: WordCounts) -> dict[str, Array]:
     idf = inverse_frequency(word_counts.document_counts, word_counts.n_documents)
     # A word that comes back within a document is likely to be what it is about.
@@ -169,15 +164,6 @@ def term_weights(word_counts: WordCounts) -> dict[str, Array]:
     return {name: weight.astype(np.float32) for name, weight in weights.items()}
 
 
-def sublinear(counts: CSRArrays, weights: Array | None = None) -> CSRArrays:
-    """Weight each count tf by (1 + log tf) and by its term; a tf below 1 stays."""
-    damped = np.log(np.maximum(counts.data, 1))
-    damped += np.minimum(counts.data, 1)
-    if weights is not None:
-        damped *= weights[counts.indices]
-    return counts._replace(data=damped)
-
-
 def _shares(counts: CSRArrays) -> CSRArrays:
     totals = np.repeat(row_sums(counts, counts.data), np.diff(counts.indptr))
     return counts._replace(data=(counts.data / totals).astype(np.float32))
@@ -186,7 +172,7 @@ def _shares(counts: CSRArrays) -> CSRArrays:
 def _maxima(counts: CSRArrays, vectors: Array, workers: Workers) -> Array:
     out = np.zeros((counts.n_rows, vectors.shape[1]), np.float32)
     workers.run(
-        lambda rows: pooling_kernel.maxima(*counts.band(rows)[:2], vectors, out[rows]),
+        lambda rows: maximum_kernel.maxima(*counts.band(rows)[:2], vectors, out[rows]),
         bands(counts.indptr, 2**18),
     )
     return out

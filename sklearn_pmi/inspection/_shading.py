@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 
 from .._runtime.types import Array
-from .escape import printable
-from .rules import RULES, UNSPACED, Role, fold, role_of
+from .._text.escape import printable
+from .._text.rules import RULES, UNSPACED, Role, fold, role_of
 
 # Translucent blue and orange, which show on light and dark pages and to most eyes.
 _FOR, _AGAINST = "46, 134, 255", "255, 122, 26"

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._embedding.pooling import inverse_frequency
+from .._counting.weights import inverse_frequency
 from .._linalg.csr import CSRArrays, row_sums, scale, select_columns, transpose
 from .._linalg.product import multiply
 from .._runtime.threads import Workers, spans

@@ -5,11 +5,11 @@ from itertools import compress
 
 import numpy as np
 
-from .._embedding.alignment import rotate
-from .._embedding.sketch import add_random_rows, random_rows
 from .._linalg.csr import select_columns
 from .._linalg.dense import unit_rows
 from .._linalg.product import multiply
+from .._linalg.rotation import rotate
+from .._linalg.sketch import add_random_rows, random_rows
 from .._runtime.caching import cached_property
 from .._runtime.checks import check_integer, check_real
 from .._runtime.threads import Workers
@@ -21,7 +21,7 @@ from .outside import KeyedVectors, Outside
 
 
 @dataclass(frozen=True, eq=False)
-class StringTable(KeyedRows):
+class Table(KeyedRows):
     """The rows of the terms, the spelt ones first, and then those of the pieces.
 
     An unseen word that has a known piece or an outside vector also gets a *sketch*: its
@@ -73,7 +73,7 @@ class StringTable(KeyedRows):
             rows[is_unseen] += self._sketch(bags.keys[is_unseen], spellings, workers)
         return words
 
-    def turned(self, rotation: Array, workers: Workers) -> "StringTable":
+    def turned(self, rotation: Array, workers: Workers) -> "Table":
         rows = self.take(np.arange(len(self.keys)))
         outside = self.outside and replace(
             self.outside, axes=rotate(self.outside.axes, rotation, workers)

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 
-from ._pmi_vectorizer import PMIVectorizer
+from .._pmi_vectorizer import PMIVectorizer
 
 _OWN = ("align_to", "n_jobs", "verbose")  # which the labelled step sets for itself
 

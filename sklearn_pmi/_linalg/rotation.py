@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .._linalg.product import multiply_dense
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
+from .product import multiply_dense
 
 
 def find_rotation(

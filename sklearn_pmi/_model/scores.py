@@ -4,20 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._embedding.term_table import Parts
+from .._labels.target_types import TARGET_TYPES
 from .._linalg.csr import CSRArrays
 from .._linalg.dense import median_nonzero, norms
 from .._linalg.product import multiply, multiply_dense
-from .._runtime.caching import cached_property
 from .._runtime.checks import check_choice, check_real
 from .._runtime.threads import Workers
 from .._runtime.types import Array
-from .._strings.bag_kernel import add_squares, count_bags
-from .._strings.bags import Bags
-from .._strings.keyed_rows import KeyedRows, check_shapes
-from .._text.key_table import KeyTable
 from .._text.numbering_kernel import hash_pairs
-from .target_types import TARGET_TYPES
+from .bag_kernel import add_squares, count_bags
+from .bags import Bags
+from .keyed_rows import KeyedRows, check_shapes
+from .term_table import Parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,25 +102,6 @@ class LabelScores(KeyedRows):
         squares = self.squares.take(words.numbers) * (has_row | words.is_found)
         factors = inverse_lengths(bags.counts, squares, pairs, self.squares)
         return words.rows, pairs, numbers, factors
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOutScores:
-    """For each text that one training row held, the scores of a fold that lacked it."""
-
-    keys: Array
-    scores: Array
-
-    @cached_property
-    def index(self) -> KeyTable:
-        return KeyTable(self.keys)
-
-    def recall(self, bags: Bags, scores: Array) -> None:
-        """Put these scores in the place of the model's, which has seen the labels."""
-        numbers = self.index.find(bags.text_keys())
-        (found,) = (numbers < len(self.keys)).nonzero()
-        if len(found):
-            scores[found] = self.scores[numbers[found]]
 
 
 def inverse_lengths(

@@ -9,20 +9,20 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from ._cooccurrence_vectorizer import CooccurrenceVectorizer
-from ._document_averager import DocumentAverager
-from ._embedding.pooling import Pooling
-from ._embedding.term_table import Parts, TermTable
-from ._estimator.base import Transformer
-from ._estimator.one_step import OneStep
-from ._estimator.pooling_step import PoolingStep
-from ._model import Model
-from ._phrase_joiner import PhraseJoiner
-from ._runtime.threads import Workers
-from ._runtime.types import Array
-from ._text.documents import Document
-from ._text.tokenize import Tokenizer
-from ._text.vocabulary import columns_of
+from .._cooccurrence_vectorizer import CooccurrenceVectorizer
+from .._document_averager import DocumentAverager
+from .._features.pooling import Pooling
+from .._model.model import Model
+from .._model.term_table import Parts, TermTable
+from .._phrase_joiner import PhraseJoiner
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from .._text.documents import Document
+from .._text.tokenize import Tokenizer
+from .._text.vocabulary import columns_of
+from .base import Transformer
+from .one_step import OneStep
+from .pooling_step import PoolingStep
 
 
 class Features(NamedTuple):

@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._counting.document_counts import count_documents
+from .._features.pooling import Pooling
 from .._linalg.csr import CSRArrays
 from .._linalg.dense import join_rows, lengths
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text.tokenize import Chunk, Tokenizer
 from .._text.vocabulary import columns_of, look_up
-from .pooling import Pooling
 
 
 class Bags(NamedTuple):

@@ -1,11 +1,13 @@
-"""Learn a StringTable from counts: meaning and spelling on one set of axes."""
+"""Learn a Table from counts: meaning and spelling on one set of axes."""
 
 import numpy as np
 
 from .._counting.totals import Totals
-from .._embedding.pooling import sublinear
-from .._embedding.sketch import add_random_rows
+from .._counting.weights import sublinear
 from .._linalg.dense import median_nonzero, norms, product, unit_rows
+from .._linalg.sketch import add_random_rows
+from .._model.outside import Outside, Source, centre
+from .._model.table import Table
 from .._runtime.memory import require_memory
 from .._runtime.threads import Workers
 from .._runtime.types import Array, fields_of
@@ -13,10 +15,8 @@ from .._text.numbering_kernel import hash_words
 from .documents import Documents, weigh_terms
 from .joint_axes import FAINT, joint_axes
 from .meaning import add_documents, add_isolated, pmi_vectors
-from .outside import Outside, Source, centre
 from .placing import place_pieces, place_terms, predictors, sketch_the_rest
-from .spelling import spell_terms
-from .table import StringTable
+from .subwords import spell_terms
 from .terms import TermRule
 
 # The length of a typical document in each block, beside 1 for its spelling. The mean of
@@ -33,7 +33,7 @@ def learn_table(
     exact_weight: float,
     source: Source | None,
     workers: Workers,
-) -> StringTable:
+) -> Table:
     """Give a table of k components. Hold BLAS to one thread."""
     terms, sample = counts.selection.terms, sublinear(counts.require_counts()[1].terms)
     words, n_terms, n_spelt = list(terms.words), len(terms.words), rule.n_spelt(terms)
@@ -80,7 +80,7 @@ def learn_table(
     add_random_rows(rows[:n_terms], keys, np.full(n_terms, signature))
 
     unknown = exact_weight * float(spelling.idf[-1])
-    return StringTable(
+    return Table(
         keys=np.concatenate([keys, spelling.keys]),
         rows=rows,
         n_terms=n_terms,

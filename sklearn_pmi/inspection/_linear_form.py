@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 
-from .._features import flatten
+from .._estimator.find_model import flatten
 from .._runtime.types import Array
 
 

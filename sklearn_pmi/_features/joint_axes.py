@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._embedding.projected_svd import leading_eigenpairs, whitening
-from .._embedding.sketch import add_random_rows
 from .._linalg.dense import inner, product, unit_rows
 from .._linalg.product import multiply
+from .._linalg.sketch import add_random_rows
 from .._runtime.threads import Workers
 from .._runtime.types import Array
+from .._word_vectors.projected_svd import leading_eigenpairs, whitening
 from .documents import Documents
-from .spelling import Spelling
+from .subwords import Spelling
 
 _CENTRING = 0.8  # the share that is removed of a direction that all documents hold
 FAINT = 0.05  # the share of chance in a row: enough to tell any two words apart

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._embedding.pooling import inverse_frequency
+from .._counting.weights import inverse_frequency
 from .._linalg.csr import CSRArrays, scale, squared_lengths, transpose
 from .._linalg.dense import median_nonzero, norms
 from .._linalg.product import multiply

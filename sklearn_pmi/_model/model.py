@@ -7,19 +7,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._embedding.term_table import Parts
-from ._labels.scores import HeldOutScores, LabelScores
-from ._linalg.csr import row_sums
-from ._linalg.dense import join_rows, lengths
-from ._runtime.threads import Workers
-from ._runtime.types import Array
-from ._strings.bags import Bags
-from ._strings.keyed_rows import check_shapes
-from ._strings.outside import KeyedVectors, Outside, ask
-from ._strings.quantised import Quantised
-from ._strings.table import StringTable
-from ._text.pieces_kernel import hash_pieces
-from ._text.tokenize import END, Chunk, Tokenizer
+from .._linalg.csr import row_sums
+from .._linalg.dense import join_rows, lengths
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from .._text.pieces_kernel import hash_pieces
+from .._text.tokenize import END, Chunk, Tokenizer
+from .bags import Bags
+from .held_out import HeldOutScores
+from .keyed_rows import check_shapes
+from .outside import KeyedVectors, Outside, ask
+from .quantised import Quantised
+from .scores import LabelScores
+from .table import Table
+from .term_table import Parts
 
 # The user's function from words to outside vectors, if there is one.
 Function: TypeAlias = Callable[[list[str]], Any] | None
@@ -28,7 +29,7 @@ Function: TypeAlias = Callable[[list[str]], Any] | None
 @dataclass(frozen=True, eq=False)
 class Model:
     tokenizer: Tokenizer
-    table: StringTable
+    table: Table
     scores: LabelScores | None = None
     held_out: HeldOutScores | None = None
 
@@ -45,19 +46,24 @@ class Model:
         """Give a row for each document."""
         chunks, asked = self._ask(chunks, function)
 
-        def embed(chunk: Chunk) -> Array:
-            bags = self.read(chunk)
-            rows, words = self.table.embed(bags, workers, asked)
-            if self.scores is None:
-                return rows
-            scores = self.scores.of_documents(bags, rows, words.is_found, workers)
-            if self.held_out is not None:
-                self.held_out.recall(bags, scores)
-            return self.scores.join(rows, scores)
+        held_out = self.held_out
 
-        if isinstance(chunks, list) and len(chunks) == 1:
-            return embed(chunks[0])
-        return _join(workers.map(embed, chunks), self.width)
+        def embed(chunk: Chunk) -> tuple[Array, Array | None]:
+            bags = self.read(chunk)
+            keys = held_out and held_out.keys_of(bags, self.table)
+            rows, words = self.table.embed(bags, workers, asked)
+            if self.scores is not None:
+                scores = self.scores.of_documents(bags, rows, words.is_found, workers)
+                rows = self.scores.join(rows, scores)
+            return rows, keys
+
+        keys: list[Any] = []
+        is_one = isinstance(chunks, list) and len(chunks) == 1
+        parts = map(embed, chunks) if is_one else workers.map(embed, chunks)
+        rows = _join((keys.append(k) or x for x, k in parts), self.width)
+        if held_out is not None and keys:
+            held_out.recall(np.concatenate(keys), rows[:, self.table.width :])
+        return rows
 
     def coverage(self, chunk: Chunk) -> Array:
         """Give each document's mean, over its words, of how well they are known."""
@@ -132,11 +138,8 @@ class Model:
             scores.check()
             if scores.dense_scores is not None:
                 check_shapes(scores, {"dense_scores": (self.table.width, scores.width)})
-        if (held_out := self.held_out) is not None:
-            n_scores = self.width - self.table.width
-            check_shapes(held_out, {"scores": (len(held_out.keys), n_scores)})
-            if held_out.index.count != len(held_out.keys):
-                raise ValueError("its held-out texts are not distinct")
+        if self.held_out is not None:
+            self.held_out.check(self.width - self.table.width)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
         return self  # it never changes
@@ -161,7 +164,7 @@ class Model:
 
 
 _SECTIONS: dict[str, Any] = {
-    "table": StringTable,
+    "table": Table,
     "table.rows": Quantised,
     "table.outside": Outside,
     "scores": LabelScores,

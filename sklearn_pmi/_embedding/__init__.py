@@ -1,1 +1,0 @@
-"""From counts to vectors: PMI, SVD, spelling, document axes and pooling."""

@@ -1,0 +1,1 @@
+"""Word vectors and documents to a table of terms."""

@@ -1,0 +1,1 @@
+"""The fitted model: transforming, quantising, aligning and storing."""

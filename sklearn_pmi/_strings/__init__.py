@@ -1,1 +1,0 @@
-"""Counts to a table of terms, which gives a row to any word by meaning and spelling."""

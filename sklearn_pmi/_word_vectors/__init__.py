@@ -1,0 +1,1 @@
+"""Counts to word vectors: PMI, SVD and subwords."""
