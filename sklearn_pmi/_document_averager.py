@@ -235,7 +235,7 @@ class DocumentAverager(PoolingStep):
         self._align(reference)
 
     def _spellings(self) -> Mapping[str, int]:
-        return Tokenizer.of(self).with_other_spellings(self.word_vectors_._rows)
+        return Tokenizer.of(self).with_normal_forms(self.word_vectors_._rows)
 
     def _learn(self, store: TokenStore, workers: Workers) -> PoolingModel:
         """Weight the words by the corpus. A spare term stands for unknown ones."""

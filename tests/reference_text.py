@@ -140,7 +140,7 @@ def _spell_by_normal_form(word, lowercase, rules):
 
 def _spell_by_tables(word, lowercase, rules):
     spelling, rest, word = (
-        rules_of(rules).spelling,
+        rules_of(rules).normal_form,
         unicodedata.normalize("NFC", word),
         "",
     )

@@ -125,7 +125,7 @@ TEXT = st.lists(
 
 
 def random_texts(n):
-    rng, spelling = np.random.default_rng(0), rules_of(3).spelling
+    rng, spelling = np.random.default_rng(0), rules_of(3).normal_form
     # Each text draws on a few pieces, so that they meet in every order.
     few = (rng.choice(len(PIECES), rng.integers(2, 7)) for _ in range(n))
     texts = ["".join(PIECES[i] for i in rng.choice(some, 10)) for some in few]

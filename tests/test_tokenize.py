@@ -181,9 +181,9 @@ def test_the_tables_spell_letters_as_unicode_does():
 
 def test_the_tables_keep_their_promises():
     rules = rules_of(3)
-    firsts, seconds = zip(*rules.spelling.pairs, strict=True)
+    firsts, seconds = zip(*rules.normal_form.pairs, strict=True)
     assert not set(firsts) & set(seconds)
-    for table in (rules.spelling.cased, rules.spelling.lowered):
+    for table in (rules.normal_form.cased, rules.normal_form.lowered):
         for code, spelt in table.items():
             assert spelt.translate(table) == spelt
             assert spelt or reference.SIGNS[rules.roles[code]] == "_"

@@ -76,6 +76,6 @@ class Batches:
 def _compact(chunk: Chunk) -> Chunk:
     """Copy a chunk for keeping, still marked as split by the built-in tokeniser."""
     ids, words = chunk.compact()
-    if isinstance(chunk.spellings, Forms) and isinstance(words, list):
+    if isinstance(chunk.distinct, Forms) and isinstance(words, list):
         words = Scanned(words)
     return Chunk(ids, words)

@@ -123,9 +123,9 @@ class TokenStore:
             raise ValueError(
                 f"A document has more than {_LONGEST:,} tokens. Split it into several."
             )
-        self.native |= isinstance(chunk.spellings, Scanned)
+        self.native |= isinstance(chunk.distinct, Scanned)
         ids = np.empty_like(chunk.ids)
-        kernel.renumber(chunk.ids, self._number(chunk.spellings), ids)
+        kernel.renumber(chunk.ids, self._number(chunk.distinct), ids)
         documents = kernel.count_words(
             ids, self._n_documents, self._totals, self._hashes
         )
@@ -151,7 +151,7 @@ class TokenStore:
         if isinstance(words, Forms):
             known = self._forms.count
             ids = self._forms.merge(words.table)
-            unseen = Forms(self._forms, words.fold).spell(known)
+            unseen = Forms(self._forms, words.fold).words(known)
             if self._forms.count > len(self._form_numbers):
                 self._form_numbers = np.pad(self._form_numbers, (0, self._forms.count))
             self._form_numbers[known : self._forms.count] = self._number(unseen)

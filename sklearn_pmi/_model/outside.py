@@ -40,7 +40,7 @@ class KeyedVectors:
         words: list[str], vectors: Array, tokenizer: Tokenizer
     ) -> "KeyedVectors":
         """Keep a table, and find each word also by the token that it would become."""
-        numbers = tokenizer.with_other_spellings(columns_of(words))
+        numbers = tokenizer.with_normal_forms(columns_of(words))
         rows = np.fromiter(numbers.values(), np.int32, len(numbers))
         return KeyedVectors(hash_words(list(numbers)), rows, vectors, words)
 

@@ -51,7 +51,7 @@ cdef class Forms:
         free(self.arena)
 
     def words(self, Py_ssize_t start, fold):
-        """Spell the forms from id `start` on. `fold` finishes those not in ASCII."""
+        """List the forms from id `start` on. `fold` finishes those not in ASCII."""
         cdef list words = []
         cdef char* form
         cdef Py_ssize_t i, size

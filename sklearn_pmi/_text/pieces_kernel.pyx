@@ -23,7 +23,7 @@ cdef inline Py_ssize_t most_pieces(str word) noexcept:
     return 3 * (min(len(word), LONGEST) + 1) + 1
 
 
-cdef Py_ssize_t spell(str word, bint prefixes, bint syllables, uint64_t* hashes) noexcept:
+cdef Py_ssize_t hash_word(str word, bint prefixes, bint syllables, uint64_t* hashes) noexcept:
     """Write the hashes of a word's distinct pieces, and give their number."""
     cdef uint64_t[LONGEST + 2] codes
     cdef uint64_t code
@@ -63,7 +63,7 @@ def hash_pieces(words, bint prefixes, bint syllables):
     cdef int64_t[::1] indptr = np.zeros(len(words) + 1, np.int64)
     cdef uint64_t[::1] hashes = np.empty(most, np.uint64)
     for word in words:
-        indptr[row + 1] = indptr[row] + spell(word, prefixes, syllables, &hashes[indptr[row]])
+        indptr[row + 1] = indptr[row] + hash_word(word, prefixes, syllables, &hashes[indptr[row]])
         row += 1
     return np.asarray(indptr), np.asarray(hashes)[:indptr[row]]
 
@@ -86,7 +86,7 @@ def word_or_pieces(list words, const uint64_t[::1] keys, const int32_t[::1] numb
             columns[used] = numbers[i]
             used += 1
         elif keys[i]:
-            n = spell(words[i], False, True, hashes)
+            n = hash_word(words[i], False, True, hashes)
             for j in range(n):
                 columns[used] = table.number_of(&hashes[j], n - j)
                 used += columns[used] < table.count

@@ -19,7 +19,7 @@ import numpy as np
 from .._runtime.types import Array
 from . import unicode_tables as tables
 from .code_points import one_of, read_classes, read_map, read_ranges
-from .spellings import CodePointMap, NormalForm
+from .normal_form import TableForm, UnicodeForm
 
 RULES = 3
 
@@ -52,7 +52,7 @@ class Rules:
     """One version of the rules. tests/reference_text.py says them in plain code."""
 
     roles: Array  # a Role for each code point
-    spelling: NormalForm | CodePointMap
+    normal_form: UnicodeForm | TableForm
     elided: tuple[str, ...] = ()  # ASCII words that end at an apostrophe, in any case,
     vowels: str = ""  # if one of these follows it
     # If true, a symbol runs on as its roles say, and also over repeats of its last
@@ -65,10 +65,11 @@ class Rules:
     split_stop_words: Literal["kept", "elided", "in a row"] = "kept"
     clitics: tuple[str, ...] = ()  # endings that an English stop word takes along
     negations: tuple[str, ...] = ()  # and the words that go with those
-    spells_outside_words: bool = False  # the words of vectors from elsewhere
-    spells_matches: bool = False  # those of a token_pattern
+    folds_outside_words: bool = False  # the words of vectors from elsewhere
+    folds_matches: bool = False  # those of a token_pattern
     checks_vocabulary: bool = False  # that a given one is spelt as tokens are
     phrases_end_at_symbols: bool = False
+    id_lists: bool = False  # each comma separates in a text of digits and commas alone
 
 
 # French, Italian and Catalan words that lose their vowel before another one, or an h.
@@ -128,12 +129,12 @@ def role_of(character: str, version: int) -> Role:
 
 def fold(word: str, lowercase: bool, version: int) -> str:
     """Spell a word as a token is spelt."""
-    return rules_of(version).spelling.token(word, lowercase)
+    return rules_of(version).normal_form.token(word, lowercase)
 
 
 def _version_1() -> Rules:
     roles = _roles(tables.CLASSES_14, _CLASSES_1, _SPECIAL_1)
-    return Rules(roles, NormalForm("NFC", {}, {"\u2019": "'"}))
+    return Rules(roles, UnicodeForm("NFC", {}, {"\u2019": "'"}))
 
 
 def _version_2() -> Rules:
@@ -142,13 +143,13 @@ def _version_2() -> Rules:
     respelt |= {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}  # NFKC splits them
     return Rules(
         _roles(tables.CLASSES_14, _CLASSES_2, _SPECIAL_2),
-        NormalForm("NFKC", {"i\u0307": "i"}, respelt),
+        UnicodeForm("NFKC", {"i\u0307": "i"}, respelt),
         elided=ELIDED,
         vowels="aehiouyAEHIOUY0123456789" + "".join(map(chr, range(0xC0, 0x180))),
         split_stop_words="elided",
         clitics=("'s", "'m", "'re", "'ve", "'ll", "'d", "n't"),
         negations=("ain't", "can't", "didn't", "doesn't", "shan't", "won't"),
-        spells_outside_words=True,
+        folds_outside_words=True,
     )
 
 
@@ -161,12 +162,12 @@ def _version_3() -> Rules:
     return replace(
         _version_2(),
         roles=roles,
-        spelling=_code_point_map(roles),
+        normal_form=_code_point_map(roles),
         vowels="".join(dict.fromkeys([*vowels, *accented])),
         sequences=True,
         unaccented=str.maketrans(unaccented),
         split_stop_words="in a row",
-        spells_matches=True,
+        folds_matches=True,
         checks_vocabulary=True,
         phrases_end_at_symbols=True,
     )
@@ -187,7 +188,7 @@ def _roles(table: str, classes: dict[str, Role], special: dict[Role, str]) -> Ar
     return roles
 
 
-def _code_point_map(roles: Array) -> CodePointMap:
+def _code_point_map(roles: Array) -> TableForm:
     alike = dict.fromkeys("\u02bb\u02bc\u2018\u2019\u201b", "'")
     alike |= {"\u2010": "-", "\u2044": "/", "\u2215": "/"}
     alike |= dict.fromkeys(map(chr, np.flatnonzero(roles == Role.INVISIBLE.value)), "")
@@ -202,4 +203,4 @@ def _code_point_map(roles: Array) -> CodePointMap:
     }
     is_symbol = roles[list(map(ord, cased))] > Role.APOSTROPHE
     symbols = frozenset(compress(cased, is_symbol))
-    return CodePointMap(cased, read_map(tables.LOWER_18), pairs, symbols)
+    return TableForm(cased, read_map(tables.LOWER_18), pairs, symbols)

@@ -29,7 +29,7 @@ class Forms(NamedTuple):
     table: tokenize_kernel.Forms
     fold: Callable[[str], str]  # finishes the forms that are not ASCII
 
-    def spell(self, start: int = 0) -> list[str]:
+    def words(self, start: int = 0) -> list[str]:
         return self.table.words(start, self.fold)
 
 
@@ -41,12 +41,12 @@ class Chunk(NamedTuple):
     """Some documents as positions in `words`, with END after each document."""
 
     ids: Array
-    spellings: list[str] | Forms
+    distinct: list[str] | Forms
 
     def words(self) -> list[str]:
         """List the words. One that was written in several ways may be repeated."""
-        spellings = self.spellings
-        return spellings.spell() if isinstance(spellings, Forms) else list(spellings)
+        distinct = self.distinct
+        return distinct.words() if isinstance(distinct, Forms) else list(distinct)
 
     def tokens(self, numbers: Array) -> Array:
         """Give the ids as kernels take them: after an END, word i as numbers[i]."""
@@ -58,12 +58,12 @@ class Chunk(NamedTuple):
     def compact(self) -> "Chunk":
         """Copy it for keeping: the ids may be a view, and a native table has slack."""
         small = self.n_words < 1000
-        return Chunk(self.ids.copy(), self.words() if small else self.spellings)
+        return Chunk(self.ids.copy(), self.words() if small else self.distinct)
 
     @property
     def n_words(self) -> int:
-        spellings = self.spellings
-        return spellings.table.count if isinstance(spellings, Forms) else len(spellings)
+        distinct = self.distinct
+        return distinct.table.count if isinstance(distinct, Forms) else len(distinct)
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class Tokenizer:
 
     def fold(self, word: str) -> str:
         """Spell a word as the built-in tokeniser would."""
-        return rules_of(self.rules).spelling.token(word, self.lowercase)
+        return rules_of(self.rules).normal_form.token(word, self.lowercase)
 
     def unaccented(self, words: list[str]) -> list[str]:
         """Give the words without their accents, as a hurried hand would type them."""
@@ -145,9 +145,9 @@ class Tokenizer:
             return words
         return [word if word.isascii() else word.translate(table) for word in words]
 
-    def with_other_spellings(self, rows: Mapping[str, int]) -> Mapping[str, int]:
+    def with_normal_forms(self, rows: Mapping[str, int]) -> Mapping[str, int]:
         """Add to the rows of outside words the tokens that those words would become."""
-        if not rules_of(self.rules).spells_outside_words:
+        if not rules_of(self.rules).folds_outside_words:
             return rows
         odd = [word for word in rows if not (word.isascii() and word.islower())]
         # In reverse, so that the first and most frequent spelling wins.
@@ -176,19 +176,19 @@ class Tokenizer:
 
     def _split_as_asked(self, document: str) -> list[str]:
         rules = rules_of(self.rules)
-        text = rules.spelling.text(document, self.lowercase)
+        text = rules.normal_form.text(document, self.lowercase)
         if callable(self.tokenizer):
             tokens = _returned_tokens(self.tokenizer(text))
         else:
             pattern: str | re.Pattern[str] = self.token_pattern or ""
-            if rules.spells_matches:
+            if rules.folds_matches:
                 pattern = _with_plain_apostrophes(pattern)
             tokens = as_tokens(re.findall(pattern, text))
         if self.breaks:
             tokens = with_breaks(tokens, text, rules.roles)
         if callable(self.tokenizer) or text.isascii():
             return tokens
-        if rules.spells_matches:
+        if rules.folds_matches:
             tokens = [x if x.isascii() else self.fold(x) for x in tokens]
         if self.tokenizer == "cjk":
             return [part for token in tokens for part in self._split_unspaced(token)]
@@ -213,7 +213,7 @@ class Tokenizer:
         ids, table = _scanner(self.rules).scan(
             texts, self.lowercase, self.tokenizer == "cjk", self.symbols, self.breaks
         )
-        speller = rules_of(self.rules).spelling.speller(self.lowercase)
+        speller = rules_of(self.rules).normal_form.speller(self.lowercase)
         return Chunk(ids, Forms(table, speller))
 
 

@@ -4,7 +4,7 @@ rules.py gives each character its role, and says how the roles make tokens. Ids 
 int32, numbered by first appearance; -1 ends each document.
 
 A text is first narrowed to a byte for each character: an ASCII letter, digit or
-underscore as it is spelt in a token, 0 for a plain separator, and SPECIAL for the rest.
+underscore as it stands in a token, 0 for a plain separator, and SPECIAL for the rest.
 A short run of non-zero bytes with no SPECIAL is one token, and is copied as one cell.
 Only the other runs are read by the roles of their characters.
 """
@@ -16,7 +16,7 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
-from .spellings import CodePointMap
+from .normal_form import TableForm
 
 cdef extern from "compiler.h" nogil:
     void prefetch(const void* address)
@@ -54,7 +54,8 @@ cdef struct Options:
     const uint32_t* vowels  # and then a zero
     uint64_t[MOST_ELIDED] elided  # each word as the bytes of one number, and then zeros
     bint sequences, lowercase, split_unspaced, symbols, breaks
-    bint verbatim  # the spelling in Python sees to case and invisibles, outside ASCII
+    bint verbatim  # the normal form in Python sees to case and invisibles, outside ASCII
+    bint id_lists, in_id_list  # if the rules have them, and if the text at hand is one
 
 
 cdef struct Text:
@@ -115,6 +116,18 @@ cdef bint is_in_number(
     return n_commas == 1 or thousands
 
 
+cdef inline bint is_id_list(const unit* text, size_t length) noexcept nogil:
+    """Tell if a text is only digits and commas, but for white space at its ends."""
+    cdef const unit* at = text
+    while at[0] == 32 or 9 <= at[0] <= 13:
+        at += 1
+    while at[0] == 44 or 48 <= at[0] <= 57:
+        at += 1
+    while at[0] == 32 or 9 <= at[0] <= 13:
+        at += 1
+    return at == text + length
+
+
 cdef inline bint is_hebrew(uint32_t code) noexcept nogil:
     return 0x5D0 <= code <= 0x5EA
 
@@ -141,7 +154,7 @@ cdef const unit* end_of_word(
         elif kind == POINT:
             if roles[(at - 1)[0]] != DIGIT or roles[at[1]] != DIGIT:
                 return at
-            if at[0] == 44 and not is_in_number(text, start, at, roles):
+            if at[0] == 44 and (options.in_id_list or not is_in_number(text, start, at, roles)):
                 return at
         elif not MARK <= kind <= TAG:
             return at
@@ -186,7 +199,7 @@ cdef int32_t* emit(
         elif kind == INVISIBLE and not options.verbatim:
             continue
         elif kind == TAG and roles[start[0]] <= UNSPACED:
-            code = WORD_JOINER  # which is not spelt
+            code = WORD_JOINER  # which the normal form drops
         elif kind == APOSTROPHE and (roles[start[0]] <= UNSPACED or not options.verbatim):
             code = 39
         out = put_utf8(out, code)
@@ -290,13 +303,14 @@ cdef inline uint64_t nonzero_bits(const uint8_t* block) noexcept nogil:
 
 
 cdef int32_t* scan_text(
-    const unit* text, size_t length, const Options* options, uint8_t* narrowed,
+    const unit* text, size_t length, Options* options, uint8_t* narrowed,
     Forms forms, int32_t* ids,
 ) except NULL nogil:
     cdef uint64_t bits, edges, in_run = 0
     cdef size_t block, start, size, i, n_edges = 0
     cdef size_t[65] places  # where runs start and stop, in turn
     cdef Cell cell, mask
+    options.in_id_list = options.id_lists and is_id_list(text, length)
     narrow(text, length, options, narrowed)
     for block in range(length // 64 + 1):
         bits = nonzero_bits(narrowed + 64 * block)
@@ -340,13 +354,13 @@ cdef class Scanner:
         self.options.roles, self.options.vowels = &self.roles[0], &self.vowels[0]
         for i, word in enumerate(rules.elided[:MOST_ELIDED - 1]):
             self.options.elided[i] = int.from_bytes(word.encode(), "big")
-        self.options.sequences = rules.sequences
-        self.options.verbatim = isinstance(rules.spelling, CodePointMap)
+        self.options.sequences, self.options.id_lists = rules.sequences, rules.id_lists
+        self.options.verbatim = isinstance(rules.normal_form, TableForm)
 
     def scan(
         self, list texts, bint lowercase, bint split_unspaced, bint symbols, bint breaks
     ):
-        """Return the ids and their Forms, of which those in ASCII are fully spelt.
+        """Return the ids and their Forms, of which those in ASCII are in normal form.
 
         With `breaks`, each symbol is a BREAK, unless it links two words.
         """

@@ -200,7 +200,7 @@ def check_stop_words(estimator: Any) -> frozenset[str]:
     rules, typed = rules_of(estimator._rules), as_tokens(stop_words)
     if rules.split_stop_words == "in a row":  # which the tokeniser drops
         typed += [word.strip() for word in typed if not word.isspace()]
-    words = {*typed, *(rules.spelling.token(w, estimator.lowercase) for w in typed)}
+    words = {*typed, *(rules.normal_form.token(w, estimator.lowercase) for w in typed)}
     if rules.split_stop_words == "elided":
         words.update(part for word in list(words) for part in _elided_parts(word))
     if words >= ENGLISH_STOP_WORDS:

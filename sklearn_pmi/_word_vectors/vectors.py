@@ -21,7 +21,7 @@ from .._runtime.types import Array, FilePath
 from .._text.documents import as_text
 from .._text.key_table import KeyTable
 from .._text.numbering_kernel import hash_words
-from .._text.similar_spellings import SpellingIndex
+from .._text.piece_index import PieceIndex
 from .._text.tokenize import Tokenizer
 from .._text.vocabulary import look_up
 
@@ -393,8 +393,8 @@ class WordVectors:
         return lengths(self.vectors)
 
     @cached_property
-    def _spelling(self) -> SpellingIndex:
-        return SpellingIndex(self.words, self._rows)
+    def _spelling(self) -> PieceIndex:
+        return PieceIndex(self.words, self._rows)
 
 
 def reference_vectors(align_to: Any, width: int) -> WordVectors | None:

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from .._runtime.types import Array
+from .._text.normal_form import TableForm
 from .._text.rules import Role, Rules, rules_of
-from .._text.spellings import CodePointMap
 from .._text.tokenize import Tokenizer
 from .._text.vocabulary import columns_of
 
@@ -49,7 +49,7 @@ def describe(options: Tokenizer, tokens: Collection[str]) -> dict[str, Any]:
 
 def _normalizers(options: Tokenizer) -> list[dict[str, Any]]:
     rules = rules_of(options.rules)
-    spelling, letter = rules.spelling, _of_roles(rules, Role.LETTER, Role.UNSPACED)
+    spelling, letter = rules.normal_form, _of_roles(rules, Role.LETTER, Role.UNSPACED)
     solid = _of_roles(rules, Role.LETTER, Role.MARK)
     before = {
         f"{_of_roles(rules, Role.INVISIBLE)}|[{_OPEN}{_CLOSE}]": "",
@@ -58,7 +58,7 @@ def _normalizers(options: Tokenizer) -> list[dict[str, Any]]:
     if symbols := _respelt_symbols(rules):
         before[f"(?={_one_of(symbols)})"] = _OPEN
         before[f"(?<={_one_of(symbols)})"] = _CLOSE
-    if isinstance(spelling, CodePointMap):
+    if isinstance(spelling, TableForm):
         form = "NFKC"
         for sign in sorted({new[1] for new in spelling.pairs.values() if len(new) > 1}):
             pairs = [old for old, new in spelling.pairs.items() if new[1:2] == sign]
@@ -79,7 +79,7 @@ def _normalizers(options: Tokenizer) -> list[dict[str, Any]]:
     ]
 
 
-def _beyond_nfkc(spelling: CodePointMap) -> dict[str, str]:
+def _beyond_nfkc(spelling: TableForm) -> dict[str, str]:
     """Give the replacements that our tables make, and that NFKC does not."""
     singles = {chr(code): new for code, new in spelling.cased.items() if new}
     return {
@@ -147,7 +147,7 @@ def _respelt_symbols(rules: Rules) -> list[int]:
     is_symbol = (rules.roles >= Role.APOSTROPHE.value) & (
         rules.roles < Role.OTHER.value
     )
-    if getattr(rules.spelling, "form", "NFKC") != "NFKC":
+    if getattr(rules.normal_form, "form", "NFKC") != "NFKC":
         return []
     return [
         code

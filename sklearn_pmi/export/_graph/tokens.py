@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._text.code_points import read_ranges
+from ..._text.normal_form import GREEK, TableForm
 from ..._text.rules import Role, Rules, rules_of
-from ..._text.spellings import GREEK, CodePointMap
 from ..._text.tokenize import Tokenizer
 from .builder import Tensor
 from .characters import END
@@ -23,7 +23,7 @@ _HEBREW = 0x5D0, 0x5EA
 class Tokens(NamedTuple):
     """The tokens of some texts, with an empty one after each text."""
 
-    spellings: Strings
+    words: Strings
     is_end: Tensor
     roles: Tensor  # the table of them, by code point
 
@@ -135,8 +135,8 @@ def _within_symbols(
 
 
 def _spell(tokens: Strings, table: Tensor, rules: Rules, lowercase: bool) -> Strings:
-    spelling = rules.spelling
-    assert isinstance(spelling, CodePointMap)
+    spelling = rules.normal_form
+    assert isinstance(spelling, TableForm)
     codes, owners, places = tokens.unpack()
     roles, goes_on = table[codes].cast(np.int32), places.after() > 0
     in_word = (table[tokens.codes[tokens.starts]].cast(np.int32) <= Role.UNSPACED)[

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import unicode_tables
 from .code_points import one_of
-from .spelling_kernel import FIRST, HARD, SECOND, Shifts
+from .normal_form_kernel import FIRST, HARD, SECOND, Shifts
 
 # What `re` would take some milliseconds to compile waits in its cache until needed.
 _NEWER = one_of(unicode_tables.NEWER_18)
@@ -35,7 +35,7 @@ def composed(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class NormalForm:
+class UnicodeForm:
     """Spelling by a normal form and ``str.lower``.
 
     Unicode never changes either for a character that it has, and the roles let only
@@ -59,7 +59,7 @@ class NormalForm:
         return _replaced(text.lower(), self.after_lower) if lowercase else text
 
 
-class CodePointMap:
+class TableForm:
     """Spelling by tables, in three steps on text in form NFC.
 
     1. Two adjacent characters that are in `pairs` are replaced together. No character

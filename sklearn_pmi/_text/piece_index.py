@@ -23,7 +23,7 @@ _ALPHABET = 36  # the commonest characters, which a slip may put in: letters and
 _FREQUENCY_POWER, _EQUALLY_FREQUENT = 0.08, 1000.0
 
 
-class SpellingIndex:
+class PieceIndex:
     """Likeness is the cosine between two sets of pieces, weighted by their rarity."""
 
     def __init__(self, words: Sequence[str], rows: Mapping[str, int]) -> None:
