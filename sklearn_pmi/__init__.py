@@ -10,6 +10,7 @@ from ._estimator import outputs as _outputs
 from ._estimator.drop_counts import drop_counts
 from ._io import upgrade as _upgrade
 from ._phrase_joiner import PhraseJoiner
+from ._pmi_classifier import PMIClassifier
 from ._pmi_svd_embedder import PMISVDEmbedder
 from ._pmi_vectorizer import PMIVectorizer
 from ._target_pmi_vectorizer import TargetPMIVectorizer
@@ -20,6 +21,7 @@ __all__ = [
     "CooccurrenceVectorizer",
     "CorpusCounts",
     "DocumentAverager",
+    "PMIClassifier",
     "PMISVDEmbedder",
     "PMIVectorizer",
     "PhraseJoiner",

@@ -2,31 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
-from ._counting.token_store import TokenStore
+from ._estimator.labelled import Labelled
 from ._estimator.one_step import OneStep
-from ._estimator.pretrained import read_pretrained, settings_of
-from ._estimator.recipe import Recipe, aligned
-from ._estimator.text_model import TextModel
-from ._labels.fit import dense_scale, learn_scores
-from ._labels.targets import Target, read_target
-from ._model.bags import Bags
-from ._model.model import Model
-from ._model.scores import LabelScores
-from ._pmi_vectorizer import PMIVectorizer
-from ._runtime.checks import check_seed, check_workers
-from ._runtime.threads import Workers
+from ._labels.targets import read_target
 from ._runtime.types import Array, FilePath
-from ._text.tokenize import END, Chunk
-from ._word_vectors.vectors import WordVectors, reference_vectors
+from ._word_vectors.vectors import WordVectors
 
 
-class TargetPMIVectorizer(OneStep):
+class TargetPMIVectorizer(OneStep, Labelled):
     """Turn strings into dense rows, followed by a score for each class or target.
 
     The first columns are those of :class:`PMIVectorizer`, times one constant, which is
@@ -124,11 +112,6 @@ class TargetPMIVectorizer(OneStep):
     """
 
     _kind = "TargetPMIVectorizer"
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {
-        "groups": True,
-        "sample_weight": True,
-    }
-    _pretrained: PMIVectorizer | None = None  # unfitted, with the settings that apply
 
     def __init__(
         self,
@@ -221,116 +204,14 @@ class TargetPMIVectorizer(OneStep):
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
 
-    @property
-    def _scores(self) -> LabelScores:
-        scores = self._model.scores
-        assert scores is not None
-        return scores
-
-    @property
-    def _source(self) -> TextModel:
-        return self._pretrained or self
-
     def _fit(
         self, X: Any, y: Any, groups: Any, sample_weight: Any, *, transform: bool
     ) -> Any:
-        check_seed(self.random_state)
-        workers = check_workers(self.n_jobs, self.verbose)
         with self._drafting() as draft:
-            base, reference = draft._base()
-            origin = {} if reference is None else reference._origin
             target = read_target(y, self.target_type, sample_weight)
-            if "labels" in origin:
-                target = target.in_order_of(origin["target_type"], origin["labels"])
-            distinct = draft._distinct(X)
-            with TokenStore(base.tokenizer.chunks(distinct, workers)) as store:
-                numbers = distinct.numbers()
-                _check_lengths(len(numbers), target)
-                model, limited = _unlabelled(base, store, numbers, reference, workers)
-                chunk = _whole(store, workers)
-            with workers.serial_blas():
-                bags = model.read(chunk)
-                splitting = self.cv, groups, self.random_state
-                scores, held_out, training_scores = learn_scores(
-                    model, bags, numbers, target, splitting, limited, workers
-                )
-            more_text = model.table.counts.sum() / _labelled_tokens(
-                bags, numbers, target
-            )
-            scale = origin.get("dense_scale", dense_scale(target, more_text))
-            scores = replace(scores, dense_scale=scale)
-            draft._fitted = replace(
-                model, scores=scores, held_out=None if transform else held_out
-            )
+            model, layer, unit_rows = draft._learn(X, target, groups)
+            held_out = None if transform else layer.held_out
+            draft._fitted = replace(model, scores=layer.scores, held_out=held_out)
             if not transform:
                 return None
-            rows = distinct.expand(model.transform([chunk], draft._function(), workers))
-            return draft._wrap(scores.join(rows, training_scores), X)
-
-    def _base(self) -> tuple[Recipe | Model, WordVectors | None]:
-        """Give the unlabelled model or the way to it, and the vectors of `align_to`."""
-        self._pretrained = None
-        if self.pretrained is None:
-            recipe = Recipe.of(self)
-            return recipe, recipe.reference
-        features = read_pretrained(self)
-        self._pretrained, self._rules = settings_of(features), features._rules
-        model = features._model
-        return model, reference_vectors(self.align_to, model.table.width)
-
-    def _file_fields(self) -> dict[str, Any]:
-        settings = self._pretrained and self._pretrained._plain_parameters()
-        return super()._file_fields() | {"pretrained": settings}
-
-    @classmethod
-    def _from_file(
-        cls, fields: dict[str, Any], functions: dict[str, Any]
-    ) -> "TargetPMIVectorizer":
-        if fields["pretrained"] is None:
-            self = super()._from_file(fields, functions)
-        else:
-            unlabelled = {"parameters": fields["pretrained"], "output": None}
-            unlabelled |= {"scores": None, "held_out": None}
-            features = PMIVectorizer._from_file(fields | unlabelled, functions)
-            self = super()._from_file(fields, {})
-            self.set_params(vectors=None, pretrained=FrozenEstimator(features))
-            self._pretrained = settings_of(features)
-            self._fitted = replace(self._fitted, tokenizer=features._model.tokenizer)
-        if self._fitted.scores is None:
-            raise ValueError("it has no scores")
-        return self
-
-
-def _check_lengths(n_documents: int, target: Target) -> None:
-    if n_documents != len(target.weights):
-        raise ValueError(
-            f"X has {n_documents} documents and y has {len(target.weights)} labels. "
-            "Give one label for each document."
-        )
-
-
-def _labelled_tokens(bags: Bags, numbers: Array, target: Target) -> int:
-    sizes = np.diff(np.flatnonzero(bags.ids == END), prepend=-1)
-    return int(sizes[np.bincount(numbers, target.weights) > 0].sum())
-
-
-def _unlabelled(
-    base: Recipe | Model,
-    store: TokenStore,
-    numbers: Array,
-    reference: WordVectors | None,
-    workers: Workers,
-) -> tuple[Model, bool]:
-    """Give the model under the scores, and tell if the user limited its terms."""
-    if isinstance(base, Model):
-        return replace(base, table=aligned(base.table, reference, workers)), False
-    with workers.serial_blas():
-        counts, rule = base.count(store, numbers)
-    return base.learn(counts, rule, store.word_counts.words), not rule.is_automatic
-
-
-def _whole(store: TokenStore, workers: Workers) -> Chunk:
-    """Give all the documents of a store as one chunk."""
-    words = list(store.word_counts.words)
-    blocks = store.blocks(np.arange(len(words), dtype=np.int32), workers)
-    return Chunk(np.concatenate([block[1:] for block in blocks]), words)
+            return draft._wrap(layer.scores.join(unit_rows(), layer.training_scores), X)

@@ -182,4 +182,4 @@ def test_the_public_names_are_those_promised():
         "inspection",
         "plot",
     } == set(sklearn_pmi.__all__)
-    assert len(sklearn_pmi.__all__) == 10
+    assert len(sklearn_pmi.__all__) == 11

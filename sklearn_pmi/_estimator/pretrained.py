@@ -1,4 +1,4 @@
-"""The parameter `pretrained` of TargetPMIVectorizer."""
+"""The parameter `pretrained` of the estimators that take labels."""
 
 import os
 from typing import Any
@@ -33,10 +33,12 @@ def read_pretrained(estimator: Any) -> PMIVectorizer:
         raise ValueError("pretrained is not fitted. Fit it before you freeze it.")
     plain, theirs = estimator._plain_parameters(), features._plain_parameters()
     for name, default in PMIVectorizer().get_params().items():
+        if name in _OWN:
+            continue
         value, other = getattr(estimator, name), getattr(features, name)
         is_same = value is other or plain[name] == theirs[name] is not None
         is_default = value is default or plain[name] == default is not None
-        if not (name in _OWN or is_same or is_default):
+        if not (is_same or is_default):
             raise ValueError(
                 f"{name} is {repr(value)[:60]}, but the settings of pretrained apply, "
                 f"and it has {repr(other)[:60]}. Leave {name} at its default, or fit "

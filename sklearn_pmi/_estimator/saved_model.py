@@ -1,6 +1,7 @@
 """Put an estimator's Model into a file or a pickle, and take it out again."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
@@ -169,6 +170,8 @@ def _as_json(name: str, value: Any) -> Any:
         return None
     if name == "stop_words" and not isinstance(value, str | None):
         return as_tokens(value)
+    if isinstance(value, Mapping):  # as pairs, since JSON's keys are only strings
+        return [[_as_json("", x) for x in pair] for pair in value.items()]
     if name == "token_pattern":
         return Tokenizer(token_pattern=value).settings()[name]
     value = value.item() if isinstance(value, np.generic) else value

@@ -11,7 +11,7 @@ from typing import Any
 from .release_2 import model_fields
 
 STATE_VERSION = 3
-_ONE_STEP = ("PMIVectorizer", "TargetPMIVectorizer")
+_ONE_STEP = ("PMIVectorizer", "TargetPMIVectorizer", "PMIClassifier")
 
 
 class _Fields:

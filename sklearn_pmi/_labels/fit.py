@@ -19,6 +19,7 @@ from .._runtime.memory import require_memory
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text.key_table import KeyTable
+from .._text.tokenize import END
 from .copies import find_originals
 from .design import Design, make_design
 from .folds import Folds, make_folds
@@ -38,6 +39,7 @@ class Layer(NamedTuple):
     scores: LabelScores
     held_out: HeldOutScores
     training_scores: Array  # a row for each row of X, of models that never saw it
+    folds: Folds
 
 
 def learn_scores(
@@ -47,11 +49,13 @@ def learn_scores(
     target: Target,
     splitting: tuple[Any, Any, Any],
     min_count_is_set: bool,
+    earlier: dict[str, Any],
     workers: Workers,
 ) -> Layer:
     """Learn from rows whose documents are `numbers`. Hold BLAS to one thread.
 
-    `splitting` is the user's cv, groups and random_state.
+    `splitting` is the user's cv, groups and random_state. `earlier` is what the term
+    vectors of `align_to` say of their model, whose units are kept.
     """
     (bags, texts), (cv, groups, seed) = _distinct_texts(documents, numbers), splitting
     originals = find_originals(bags, texts, target, groups)
@@ -60,7 +64,9 @@ def learn_scores(
         bags, texts, originals, model.table, min_count_is_set, target.n_scores, workers
     )
     weights, held_out = _cross_fit(design, target, texts, folds, workers)
-    scores = _as_table(design, weights, target)
+    more_text = model.table.counts.sum() / _labelled_tokens(documents, numbers, target)
+    scale = earlier.get("dense_scale", dense_scale(target, more_text))
+    scores = _as_table(design, weights, target, scale)
 
     # A row of weight 0 taught the models nothing, so it is scored as new text is.
     if len(unused := np.flatnonzero(target.weights == 0)):
@@ -68,7 +74,7 @@ def learn_scores(
     kept = HeldOutScores.of(
         bags, model.table, texts, originals, target.weights, held_out
     )
-    return Layer(scores, kept, held_out)
+    return Layer(scores, kept, held_out, folds)
 
 
 def dense_scale(target: Target, more_text: float) -> float:
@@ -80,6 +86,11 @@ def dense_scale(target: Target, more_text: float) -> float:
     rows_per_class = np.count_nonzero(target.weights) / max(len(target.labels), 2)
     scale = _EVEN_ROWS * max(more_text, 1) / rows_per_class
     return float(np.clip(scale, _LEAST_SCALE, _MOST_SCALE))
+
+
+def _labelled_tokens(bags: Bags, numbers: Array, target: Target) -> int:
+    sizes = np.diff(np.flatnonzero(bags.ids == END), prepend=-1)
+    return int(sizes[np.bincount(numbers, target.weights) > 0].sum())
 
 
 def _require_room(n_features: int, target: Target) -> None:
@@ -183,7 +194,9 @@ def standardise(amounts: Array, weights: Array) -> Array:
     return np.asarray(amounts / spread, np.float32)
 
 
-def _as_table(design: Design, weights: Array, target: Target) -> LabelScores:
+def _as_table(
+    design: Design, weights: Array, target: Target, dense_scale: float
+) -> LabelScores:
     """Fold each word's pieces into its scores, and sort the features by key.
 
     In their order of appearance, the keys would tell which words follow each other.
@@ -197,7 +210,7 @@ def _as_table(design: Design, weights: Array, target: Target) -> LabelScores:
         rows,
         design.squares[np.append(order, -1)],
         weights[-1].copy(),
-        1.0,
+        dense_scale,
         target.kind,
         target.classes,
         target.labels,

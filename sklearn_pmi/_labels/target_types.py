@@ -26,7 +26,7 @@ def kind_of(cells: Any) -> str:
         if len(names) > _FEW_VALUES and _spell_amounts(names, len(cells)):
             raise _ambiguous(f"{len(names):,} distinct numbers, written as strings")
         return "multiclass"
-    if not _are_whole(cells):
+    if not are_whole(cells):
         return "continuous"
     values, counts = np.unique(cells, return_counts=True)
     if len(values) > _FEW_VALUES and not _are_codes(values.astype(float), counts):
@@ -40,7 +40,7 @@ def _kind_of_columns(entries: Array) -> str:
     values = np.unique(entries)
     if any(np.isin(values, (absent, 1)).all() for absent in (0, -1)):
         return "multilabel"
-    if len(values) <= _FEW_VALUES and _are_whole(values):
+    if len(values) <= _FEW_VALUES and are_whole(values):
         raise ValueError(
             f"The columns of y hold the whole numbers {values.tolist()}. If they are "
             "amounts, set target_type='continuous'. If each column holds classes, turn "
@@ -49,7 +49,7 @@ def _kind_of_columns(entries: Array) -> str:
     return "continuous"
 
 
-def _are_whole(numbers: Array) -> bool:
+def are_whole(numbers: Array) -> bool:
     with np.errstate(invalid="ignore"):
         return numbers.dtype.kind in "biu" or not (numbers % 1).any()
 

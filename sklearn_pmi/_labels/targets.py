@@ -36,6 +36,11 @@ class Target(NamedTuple):
         """Of two classes, the second alone has a score."""
         return len(self.labels) - (self.kind == "binary")
 
+    @property
+    def scored(self) -> Any:
+        """The columns of the values that have a score."""
+        return self.values[:, 1:] if self.kind == "binary" else self.values
+
     def score_names(self) -> list[str]:
         """Name the scores, distinctly even where a library takes a space for a _."""
         names: dict[str, str] = {}
@@ -79,13 +84,13 @@ def read_target(y: Any, target_type: str, sample_weight: Any = None) -> Target:
     check_choice("target_type", target_type, TARGET_TYPES)
     names = getattr(y, "column_names", getattr(y, "columns", None))
     is_categorical = re.match("categor|enum", str(getattr(y, "dtype", "")).lower())
-    cells = _as_array(y)
-    weights = _read_weights(sample_weight, cells.shape[0])
+    cells = as_array(y)
+    weights = read_weights(sample_weight, cells.shape[0])
     used = np.flatnonzero(weights)
     cells = cells if len(used) == len(weights) else cells[used]
     if cells.ndim == 2 and cells.shape[1] == 1 and target_type != "multilabel":
         cells = (cells.toarray() if sparse.issparse(cells) else cells)[:, 0]
-    cells = cells if sparse.issparse(cells) else _typed(cells, used)
+    cells = cells if sparse.issparse(cells) else typed(cells, used)
     kind = target_type
     classes: Array | None
     if kind == "auto":
@@ -106,10 +111,10 @@ def read_target(y: Any, target_type: str, sample_weight: Any = None) -> Target:
     return Target(kind, classes, labels, values, weights)
 
 
-def _as_array(y: Any) -> Any:
+def as_array(y: Any) -> Any:
     if y is None:
         raise ValueError(
-            "TargetPMIVectorizer requires y to be passed, but the target y is None. "
+            "This estimator requires y to be passed, but the target y is None. "
             "Without labels, use PMIVectorizer."
         )
     if sparse.issparse(y):
@@ -127,7 +132,7 @@ def _as_array(y: Any) -> Any:
     return cells
 
 
-def _read_weights(sample_weight: Any, n_rows: int) -> Array:
+def read_weights(sample_weight: Any, n_rows: int) -> Array:
     if sample_weight is None:
         return np.ones(n_rows)
     try:
@@ -156,7 +161,7 @@ def _read_weights(sample_weight: Any, n_rows: int) -> Array:
     return np.asarray(weights / weights[weights > 0].mean())
 
 
-def _typed(cells: Array, rows: Array) -> Array:
+def typed(cells: Array, rows: Array) -> Array:
     """Give numbers if all the labels are, and otherwise strings, as objects."""
     listed = cells.ravel().tolist() if cells.dtype.kind in "OUT" else []
     kinds = set(map(type, listed))

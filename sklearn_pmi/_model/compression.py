@@ -83,6 +83,7 @@ def compress(model: Model, megabytes: float, size_of: Callable[[Model], int]) ->
     if numbers <= budget and size_of(model) <= budget:
         return model
     table, scores = _without_outside_words(model), model.scores
+    head = model.head and model.head.quantised()
     uses = _uses_of_rows(model, table)
     share = scores.dense_scale**2 / 4 if scores else 1
     tables = [_Candidates.of(table, uses, share, list(ERRORS), 0)]
@@ -91,9 +92,8 @@ def compress(model: Model, megabytes: float, size_of: Callable[[Model], int]) ->
 
     def build(price: float, for_spellings: float) -> Model:
         small = _small_table(table, tables[0], price, for_spellings)
-        return Model(
-            model.tokenizer, small, scores and _small_scores(scores, tables[1], price)
-        )
+        small_scores = scores and _small_scores(scores, tables[1], price)
+        return Model(model.tokenizer, small, small_scores, head=head)
 
     def size_of_rows(price: float) -> int:
         return sum(int(x.sizes[x.choose(price)].sum()) for x in tables)

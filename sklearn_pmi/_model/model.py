@@ -14,6 +14,7 @@ from .._runtime.types import Array
 from .._text.pieces_kernel import hash_pieces
 from .._text.tokenize import END, Chunk, Tokenizer
 from .bags import Bags
+from .head import Head
 from .held_out import HeldOutScores
 from .keyed_rows import check_shapes
 from .outside import KeyedVectors, Outside, ask
@@ -32,6 +33,7 @@ class Model:
     table: Table
     scores: LabelScores | None = None
     held_out: HeldOutScores | None = None
+    head: Head | None = None
 
     @property
     def width(self) -> int:
@@ -122,13 +124,15 @@ class Model:
 
     def fields(self) -> dict[str, Any]:
         """Give builtins and arrays, under the names of the file format."""
-        names = ["table", "scores", "held_out"]
+        names = ["table", "scores", "held_out", "head"]
         return dict(item for name in names for item in _flat(name, getattr(self, name)))
 
     @classmethod
     def of(cls, fields: dict[str, Any], tokenizer: Tokenizer) -> "Model":
         """Build it again from its fields."""
-        names = ["table", "scores", "held_out"]
+        names = ["table", "scores", "held_out", "head"]
+        if "head.bias" not in fields:  # releases before 0.4 did not say so
+            fields = fields | {"head": None}
         return cls(tokenizer, *(_nested(name, fields) for name in names))
 
     def check(self) -> None:
@@ -140,6 +144,8 @@ class Model:
                 check_shapes(scores, {"dense_scores": (self.table.width, scores.width)})
         if self.held_out is not None:
             self.held_out.check(self.width - self.table.width)
+        if self.head is not None:
+            self.head.check(self.table.width, self.width - self.table.width)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
         return self  # it never changes
@@ -170,6 +176,7 @@ _SECTIONS: dict[str, Any] = {
     "scores": LabelScores,
     "scores.rows": Quantised,
     "held_out": HeldOutScores,
+    "head": Head,
 }
 
 

@@ -1,0 +1,142 @@
+"""What the estimators that take labels share: learning a table, and scores on it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+
+from .._counting.token_store import TokenStore
+from .._labels.fit import Layer, learn_scores
+from .._labels.targets import Target
+from .._model.model import Model
+from .._model.scores import LabelScores
+from .._pmi_vectorizer import PMIVectorizer
+from .._runtime.checks import check_seed, check_workers
+from .._runtime.threads import Workers
+from .._runtime.types import Array
+from .._text.tokenize import Chunk
+from .._word_vectors.vectors import WordVectors, reference_vectors
+from .drop_counts import drop_counts
+from .pretrained import read_pretrained, settings_of
+from .recipe import Recipe, aligned
+from .saved_model import SavedModel
+from .text_model import TextModel
+
+Self = TypeVar("Self", bound="Labelled")
+
+
+class Labelled(SavedModel):
+    """A SavedModel with scores, on a table that it learns or that is `pretrained`."""
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {
+        "groups": True,
+        "sample_weight": True,
+    }
+    _pretrained: PMIVectorizer | None = None  # unfitted, with the settings that apply
+
+    @property
+    def _scores(self) -> LabelScores:
+        scores = self._model.scores
+        assert scores is not None
+        return scores
+
+    @property
+    def _source(self) -> TextModel:
+        return self._pretrained or self
+
+    def _learn(
+        self, X: Any, target: Target, groups: Any
+    ) -> tuple[Model, Layer, Callable[[], Array]]:
+        """Give the unlabelled model, its scores, and a way to the unit rows of X."""
+        check_seed(self.random_state)
+        workers = check_workers(self.n_jobs, self.verbose)
+        base, reference = self._base()
+        origin = {} if reference is None else reference._origin
+        if "labels" in origin:
+            target = target.in_order_of(origin["target_type"], origin["labels"])
+        distinct = self._distinct(X)
+        with TokenStore(base.tokenizer.chunks(distinct, workers)) as store:
+            numbers = distinct.numbers()
+            _check_lengths(len(numbers), target)
+            model, limited = _unlabelled(base, store, numbers, reference, workers)
+            chunk = _whole(store, workers)
+        with workers.serial_blas():
+            bags, splitting = model.read(chunk), (self.cv, groups, self.random_state)
+            layer = learn_scores(
+                model, bags, numbers, target, splitting, limited, origin, workers
+            )
+
+        def unit_rows() -> Array:
+            return distinct.expand(model.transform([chunk], self._function(), workers))
+
+        return model, layer, unit_rows
+
+    def _base(self) -> tuple[Recipe | Model, WordVectors | None]:
+        """Give the unlabelled model or the way to it, and the vectors of `align_to`."""
+        self._pretrained = None
+        if self.pretrained is None:
+            recipe = Recipe.of(self)
+            return recipe, recipe.reference
+        features = read_pretrained(self)
+        self._pretrained, self._rules = settings_of(features), features._rules
+        model = features._model
+        return model, reference_vectors(self.align_to, model.table.width)
+
+    def _store(self, state: dict[str, Any]) -> None:
+        super()._store(state)
+        if "_fitted" in state:  # a streamed model's counts spell every word that it saw
+            state["pretrained"] = drop_counts(self.pretrained)
+
+    def _file_fields(self) -> dict[str, Any]:
+        settings = self._pretrained and self._pretrained._plain_parameters()
+        return super()._file_fields() | {"pretrained": settings}
+
+    @classmethod
+    def _from_file(
+        cls: type[Self], fields: dict[str, Any], functions: dict[str, Any]
+    ) -> Self:
+        if fields["pretrained"] is None:
+            self = super()._from_file(fields, functions)
+        else:
+            unlabelled = {"parameters": fields["pretrained"], "output": None}
+            unlabelled |= {"scores": None, "held_out": None, "head": None}
+            features = PMIVectorizer._from_file(fields | unlabelled, functions)
+            self = super()._from_file(fields, {})
+            self.set_params(vectors=None, pretrained=FrozenEstimator(features))
+            self._pretrained = settings_of(features)
+            self._fitted = replace(self._fitted, tokenizer=features._model.tokenizer)
+        if self._fitted.scores is None:
+            raise ValueError("it has no scores")
+        return self
+
+
+def _check_lengths(n_documents: int, target: Target) -> None:
+    if n_documents != len(target.weights):
+        raise ValueError(
+            f"X has {n_documents} documents and y has {len(target.weights)} labels. "
+            "Give one label for each document."
+        )
+
+
+def _unlabelled(
+    base: Recipe | Model,
+    store: TokenStore,
+    numbers: Array,
+    reference: WordVectors | None,
+    workers: Workers,
+) -> tuple[Model, bool]:
+    """Give the model under the scores, and tell if the user limited its terms."""
+    if isinstance(base, Model):
+        return replace(base, table=aligned(base.table, reference, workers)), False
+    with workers.serial_blas():
+        counts, rule = base.count(store, numbers)
+    return base.learn(counts, rule, store.word_counts.words), not rule.is_automatic
+
+
+def _whole(store: TokenStore, workers: Workers) -> Chunk:
+    """Give all the documents of a store as one chunk."""
+    words = list(store.word_counts.words)
+    blocks = store.blocks(np.arange(len(words), dtype=np.int32), workers)
+    return Chunk(np.concatenate([block[1:] for block in blocks]), words)
