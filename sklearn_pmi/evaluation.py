@@ -226,7 +226,7 @@ def _read_pairs(
     if len(words) < 2 or not numbers or start == len(records):
         raise ValueError(f"{path} has no line of {expected}; is it the right file?")
     named = [i for i, name in enumerate(header) if _WORD.match(name)]
-    a, b = named if len(named) == 2 else words[:2]
+    a, b = named if len(named) == 2 else _word_columns(path, rows, words)
     rating = _rating_column(path, header, numbers, b, column)
     for number, row in records[start:]:
         if row == header:  # where files were joined
@@ -236,6 +236,17 @@ def _read_pairs(
         ):
             raise _bad_line(path, number, expected, row)
         yield _fold(row[a]), _fold(row[b]), float(row[rating].replace(",", "."))
+
+
+def _word_columns(path: FilePath, rows: list[list[str]], texts: list[int]) -> list[int]:
+    """Take the first two columns of text, unless one has few values, as tags do."""
+    sizes = [len({row[i] for row in rows if i < len(row)}) for i in texts[:3]]
+    if texts[2:3] == [texts[1] + 1] and sizes[2] > min(sizes[:2]):
+        raise ValueError(
+            f"{path}: cannot tell which columns hold the words, in {rows[0][:6]}. Add "
+            "a header that calls them word1 and word2."
+        )
+    return texts[:2]
 
 
 def _find_header(

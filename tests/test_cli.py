@@ -89,6 +89,14 @@ def test_queries_equal_the_library(run, texts):
     )
 
 
+def test_queries_take_a_saved_model(run):
+    run("embed corpus.txt -o r.npy --n-components 8 --save-model m.npz")
+    found = PMIVectorizer.load("m.npz").term_vectors_.most_similar("t0w0")
+    assert run("similar m.npz T0W0")[1] == "".join(f"{w}\t{x:.3f}\n" for w, x in found)
+    first = PMIVectorizer.load("m.npz").term_vectors_.words[:2]
+    assert run(f"similar m.npz {first[0]} --limit 2")[1].split()[::2] == first[1:]
+
+
 def test_evaluate_reports_figures_and_coverage(run):
     Path("pairs.tsv").write_text("t0w0\tt0w0\t9\nt0w0\tt1w1\t1\nx\ty\t5\n")
     Path("questions.txt").write_text(": odd\nx y z w\n")
@@ -207,7 +215,7 @@ def test_embed_gives_a_row_for_each_line_from_a_new_or_saved_model(
     lines = ["", *texts, " ", "t0w111"]
     Path("lines.txt").write_text("\n".join(lines))
     expected = PMIVectorizer(4).fit_transform(lines)
-    monkeypatch.setattr("sklearn_pmi._cli.commands._BATCH_ROWS", 100)
+    monkeypatch.setattr("sklearn_pmi._cli.inputs._BATCH_VALUES", 25600)
     for flags in ("--n-components 4 --save-model m.npz", "--model m.npz"):
         assert run(f"embed lines.txt -o {name} {flags}")[::2] == (0, "")
         assert_array_equal(np.asarray(read(name), np.float32), expected)
@@ -226,9 +234,11 @@ def test_embed_gives_a_row_for_each_line_from_a_new_or_saved_model(
         ('{"text": "a b"}\n{"text": null}\n\n{"text": "a"}\n', "--field text"),
     ],
 )
+@pytest.mark.filterwarnings("default:.*lack the field")
 def test_embed_keeps_the_place_of_an_empty_record(run, content, flags):
     Path("records").write_text(content)
-    run(f"embed records -o r.npy {flags}")
+    _, _, err = run(f"embed records -o r.npy {flags}")
+    assert ("1 of 3 records lack the field 'text'" in err) == ('"id"' in content)
     assert np.load("r.npy").any(axis=1).tolist() == [True, False, True]
 
 
@@ -273,7 +283,7 @@ def test_a_model_and_its_rows_are_replaced_together(run, monkeypatch, signal_nam
     line = "embed corpus.txt -o r.csv --save-model m.npz --n-components"
     run(f"{line} 4")
     before = files_here()
-    monkeypatch.setattr(np, "savetxt", stop)
+    monkeypatch.setattr("sklearn_pmi._io.row_files._csv_cell", stop)
     status, _, err = run(f"{line} 5")
     assert status == 143 if signal_name else "r.csv: No space" in err
     assert files_here() == before
@@ -287,6 +297,7 @@ def test_a_model_and_its_rows_are_replaced_together(run, monkeypatch, signal_nam
         ("embed t.csv --column empty -o w.npy --save-model w.npz", "under 'empty'"),
         ("train t.csv --column empty -o w.npz", "under 'empty'"),
         ("embed t.csv --column word --stop-words a,b -o w.npy", "error"),
+        ("train t.csv --column word --baskets -o w.npz", "No basket has two items"),
         ("train t.csv --column id -o w.npz", "Every vector is zero"),
     ],
 )
@@ -301,7 +312,7 @@ def test_a_model_of_nothing_is_not_saved(run, monkeypatch, line, message):
 @pytest.mark.parametrize("suffix", [".csv", ".tsv"])
 def test_the_names_in_a_header_stay_text(tmp_path, suffix):
     names = ["t_a\r", "=1+1_0", " @x", "a;=1", 'b,"c"\t\n', "é"]
-    write_rows(path := tmp_path / f"r{suffix}", names, [np.ones((1, 6))])
+    write_rows(path := tmp_path / f"r{suffix}", names, [([()], np.ones((1, 6)))])
     table = pd.read_csv(path, sep="," if suffix == ".csv" else "\t")
     assert list(table) == ["t_a\r", "'=1+1_0", "' @x", "a;=1", 'b,"c"\t\n', "é"]
     assert table.shape == (1, 6)
@@ -359,6 +370,9 @@ def test_a_table_becomes_a_small_onnx_file(run, texts):
         ("compress m.npz -o s.npz.gz", ".npz"),
         ("compress m.npz -o s.npz --megabytes 0.001", "The smallest is"),
         ("compress m.npz -o s.npz --megabytes nan", "megabytes"),
+        ("compress m.npz -o s.npz --megabytes 1e308", "megabytes"),
+        ("compress m.npz -o s.onnx", "Name it .npz"),
+        ("embed corpus.txt -o r.npy --save-model s.onnx", "Name it .npz"),
         ("compress v.npz -o s.npz", "v.npz"),
         ("export m.npz -o m.npz", "ends in .onnx"),
         ("export m.npz -o f.onnx --format model2vec", "name a folder"),

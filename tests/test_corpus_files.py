@@ -257,10 +257,64 @@ def test_a_short_row_needs_a_flag_and_a_missing_field_is_blank(read):
         read("id,text\n1,a\n2\n", column="text")
     options = {"blanks": True, "short_rows": True}
     assert read("id,text\n1,a\n2\n", column="text", **options) == ["a", ""]
-    assert read('{"text": "a"}\n{}\n', "c.jsonl", field="text", blanks=True) == [
-        "a",
-        "",
-    ]
+    with pytest.warns(UserWarning, match="2 of 3 records lack the field 'text'"):
+        found = read('{}\n{"text": "a"}\n{}\n', "c.jsonl", field="text", blanks=True)
+    assert found == ["", "a", ""]
+
+
+@pytest.mark.parametrize(
+    "columns", [{"text": ["a b", "c d"]}, {"text": ["a", "c"], "label": [0, 1]}]
+)
+def test_an_object_of_columns_is_not_one_document(read, columns):
+    with pytest.raises(ValueError, match="orient='records'"):
+        read(json.dumps(columns), "c.json", field="text")
+    assert read(json.dumps([columns]), "c.json", field="text") == [columns["text"]]
+    assert read('{"text": ["a", "c"]}', "c.jsonl", field="text") == [["a", "c"]]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"text","note"\n"1","a b",""\n"2","c d",""\n',
+        "text,note\n3,a b,\n7,c d,\n",
+        "id,text,note\n1,17,a b,\n2,18,c d,\n",
+        "author,text,note\n1,Ann,a b,\n2,Bo,c d,\n",
+        "text,note\n1,a b,NA\n2,c d,x\n",
+        "text,note\nfirst,a b,x\nsecond,c d,y\n",
+        "text\n1,a b\n2,c d\n",
+    ],
+)
+def test_the_row_names_of_r_are_named(read, content, separator):
+    with pytest.raises(ValueError, match="row names"):
+        read(content.replace(",", separator), "c.txt", column="text")
+
+
+def test_ids_before_a_last_separator_are_no_row_names(read):
+    assert read("id,text\n1,a b,\n2,c d,\n", column="text") == ["a b", "c d"]
+
+
+@pytest.mark.parametrize("row", ["1\ta\\\nb\t5", "1\ta\\\tb\t5", '1,"a \\"b\\" c",5'])
+def test_the_escapes_of_mysql_are_named(read, row):
+    header = "id,text,n\n" if "," in row else "id\ttext\tn\n"
+    with pytest.raises(ValueError, match="backslash escapes"):
+        read(header + row, column="text")
+
+
+@pytest.mark.parametrize(
+    ("log", "name"),
+    [
+        ("_delta_log/0.json", "Delta"),
+        (".hoodie/1.commit", "Hudi"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+    ],
+)
+def test_a_table_with_a_log_is_refused_by_name(tmp_path, log, name):
+    (tmp_path / log).parent.mkdir()
+    (tmp_path / log).touch()
+    (tmp_path / "part.csv").write_text("text\na\n")
+    with pytest.raises(ValueError, match=name):
+        list(CorpusReader(["text"]).read([str(tmp_path)]))
 
 
 @pytest.mark.parametrize("name", ["c.parquet.gzip", "c.parquet.snappy", "000000_0"])
@@ -274,8 +328,9 @@ def test_parquet_is_read_under_any_name_and_with_text_as_bytes(read, name):
 
 
 def test_the_parts_of_a_table_are_read_in_order_and_alone(tmp_path):
-    names = [f"day={i}/part.{j}.csv" for i in (9, 10) for j in (2, 10)]
-    for name in [*names, "_temporary/0/part.csv", "_committed_1", "_other"]:
+    names = ["_2015.csv", "_started_late.csv"]
+    names += [f"day={i}/part.{j}.csv" for i in (9, 10) for j in (2, 10)]
+    for name in [*names, "_temporary/0/part.csv", "_committed_1", "_SUCCESS"]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"text\n{name}\n")
     (tmp_path / "empty.csv").touch()

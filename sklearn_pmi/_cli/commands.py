@@ -1,4 +1,4 @@
-"""What each subcommand does.
+"""The subcommands for features, saved models and word vectors.
 
 Each returns its result twice: as data for ``--json``, and as lines to read. Its
 docstring is its help. A module that only one needs is imported there, to start quickly.
@@ -9,39 +9,25 @@ import warnings
 from argparse import Namespace
 from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
-from .._estimator.one_step import OneStep
-from .._io.archive import check_archive_name, kind_of
+from .._io.archive import kind_of
+from .._io.corpus_files import Record
 from .._io.files import all_or_nothing, writing
-from .._io.row_files import check_row_format, write_rows
+from .._io.row_files import Part, check_row_format, write_rows
 from .._io.vector_files import format_of, labels_path
 from .._pmi_svd_embedder import PMISVDEmbedder
 from .._pmi_vectorizer import PMIVectorizer
 from .._runtime.checks import check_integer
 from .._runtime.extras import import_extra
-from .._runtime.threads import spans
-from .._runtime.types import Array
-from .._target_pmi_vectorizer import TargetPMIVectorizer
-from .._text.documents import Document
 from .._text.escape import printable
-from .._text.tokenize import Tokenizer, batches
+from .._text.tokenize import Tokenizer
 from .._word_vectors.vectors import WordVectors
-from .inputs import (
-    check_outputs,
-    configure,
-    documents_to_count,
-    read_corpus,
-    shows_progress,
-    with_some_text,
-)
+from . import inputs
+from .inputs import Report, check_outputs, configure, documents_to_count, load_model
 
 _BASKET_COMPONENTS = 300  # at most; otherwise there is one for each item
-
-_BATCH_CHARACTERS, _BATCH_ROWS = 2**23, 2**14
-
-Report: TypeAlias = tuple[Any, Iterable[str]]
 
 
 def demo(options: Namespace) -> Report:
@@ -97,28 +83,15 @@ def train(options: Namespace) -> Report:
 
 def embed(options: Namespace) -> Report:
     """Turn each line, record or file into a row of features."""
-    check_row_format(options.output)
+    check_row_format(options.output, has_cells=bool(options.keep))
     check_outputs(options, options.output, *filter(None, [options.save_model]))
-    documents = read_corpus(options)
-    if options.model:
-        model = _fitted_model(options)
-        parts: Iterable[Array] = map(model.transform, _batches(documents, options))
-    else:
-        if options.save_model:
-            check_archive_name(options.save_model)
-        model = configure(PMIVectorizer(), options)
-        rows = model.fit_transform(with_some_text(documents, options))
-        if not rows.any():
-            raise ValueError(
-                "Every row is zero, since no word was kept. See to --stop-words, "
-                "--token-pattern, --min-count and --max-df."
-            )
-        parts = [rows]
+    inputs.check_model_name(options.save_model or "")
+    model, parts = (_apply if options.model else _fit)(options)
     names = model.get_feature_names_out().tolist()
     with all_or_nothing():
         if options.save_model:
             model.save(options.save_model)
-        n_rows = write_rows(options.output, names, parts)
+        n_rows = write_rows(options.output, inputs.with_kept(names, options), parts)
     result = {"rows": n_rows, "components": len(names), "output": options.output}
     return result, [
         f"Wrote {options.output}: {n_rows:,} rows of {len(names)} components"
@@ -127,9 +100,9 @@ def embed(options: Namespace) -> Report:
 
 def compress(options: Namespace) -> Report:
     """Make a saved model smaller, with the same columns and nearly the same rows."""
-    check_archive_name(options.output)
+    inputs.check_model_name(options.output)
     check_outputs(options, options.output)
-    _load_model(options.model).compress(options.megabytes).save(options.output)
+    load_model(options.model).compress(options.megabytes).save(options.output)
     return _written(options.output)
 
 
@@ -139,10 +112,10 @@ def export(options: Namespace) -> Report:
 
     is_named_onnx = Path(options.output).suffix.lower() == ".onnx"
     if options.format == "model2vec" and not is_named_onnx:
-        to_model2vec(_load_model(options.model), options.output)
+        to_model2vec(load_model(options.model), options.output)
     elif options.format == "onnx" and is_named_onnx:
         check_outputs(options, options.output)
-        to_onnx(_load_model(options.model), options.output)
+        to_onnx(load_model(options.model), options.output)
     else:
         raise ValueError(
             f"Cannot write {options.output} as {options.format}. Name a file that ends "
@@ -156,7 +129,7 @@ def similar(options: Namespace) -> Report:
     vectors = _load(options)
     positive, negative = (
         [_inferred(w, vectors) if options.infer else w for w in _spelt(words, vectors)]
-        for words in (options.words, options.negative)
+        for words in (options.words, options.negative or [])
     )
     return _neighbours(vectors.most_similar(positive, negative, options.topn))
 
@@ -238,21 +211,39 @@ def plot(options: Namespace) -> Report:
     return {"output": options.output}, [f"Wrote {options.output}"]
 
 
-def _fitted_model(options: Namespace) -> OneStep:
+def _fit(options: Namespace) -> tuple[Any, Iterable[Part]]:
+    kept = []
+
+    def records() -> Iterator[Record]:
+        for record in inputs.read_corpus(options):
+            kept.append(record.kept)
+            yield record
+
+    model = configure(PMIVectorizer(), options)
+    rows = model.fit_transform(inputs.documents_to_learn(records(), options))
+    if not rows.any():
+        raise ValueError(
+            "Every row is zero, since no word was kept. See to --stop-words, "
+            "--token-pattern, --min-count and --max-df."
+        )
+    return model, [(kept, rows)]
+
+
+def _apply(options: Namespace) -> tuple[Any, Iterable[Part]]:
     for name in sorted(options.given.keys() & PMIVectorizer().get_params().keys()):
         if name != "n_jobs":
             raise ValueError(
                 f"--model is already fitted, so {options.given[name]} cannot set its "
                 f"{name}. Leave out one of the two."
             )
-    model = _load_model(options.model)
-    model.set_params(n_jobs=options.n_jobs)
-    return model.set_output(transform="default")
-
-
-def _load_model(path: str) -> OneStep:
-    is_labelled = kind_of(path) == TargetPMIVectorizer._kind
-    return (TargetPMIVectorizer if is_labelled else PMIVectorizer).load(path)
+    model = load_model(options.model).set_params(n_jobs=options.n_jobs)
+    if not hasattr(model, "transform"):
+        raise ValueError(f"{options.model} is a classifier; give it to predict.")
+    width = len(model.set_output(transform="default").get_feature_names_out())
+    return model, (
+        ([x.kept for x in batch], model.transform([x.document for x in batch]))
+        for batch in inputs.in_batches(inputs.read_corpus(options), width, options)
+    )
 
 
 def _written(output: str) -> Report:
@@ -261,22 +252,12 @@ def _written(output: str) -> Report:
     return {"bytes": size, "output": output}, [f"Wrote {output}: {size / 1e6:.2f} MB"]
 
 
-def _batches(
-    documents: Iterator[Document], options: Namespace
-) -> Iterator[list[Document]]:
-    """Group documents so that neither their text nor their rows take much memory."""
-    from tqdm.auto import tqdm
-
-    with tqdm(
-        desc="Embedding", unit=" rows", disable=not shows_progress(options)
-    ) as bar:
-        for batch in batches(documents, _BATCH_CHARACTERS):
-            for part in spans(len(batch), _BATCH_ROWS):
-                yield batch[part]
-                bar.update(part.stop - part.start)
-
-
 def _load(options: Namespace) -> WordVectors:
+    if kind_of(options.vectors) in inputs.MODELS:
+        check_integer("--limit", options.limit, 1, None)
+        terms, first = load_model(options.vectors).term_vectors_, slice(options.limit)
+        words, vectors, counts = terms.words, terms.vectors, terms.counts
+        return WordVectors(words[first], vectors[first], counts=counts[first])
     return WordVectors.load(
         options.vectors,
         options.format,

@@ -11,12 +11,36 @@ from .._io.vector_files import DECODING_ERRORS, FORMATS
 from .._phrase_joiner import PhraseJoiner
 
 
-class Given(argparse.Action):
-    """Stores a value, and notes that its flag was typed, though with its default."""
+class _Given(argparse.Action):
+    """Stores a value, and notes that its flag was typed, even with its default."""
 
     def __call__(self, parser: Any, options: Any, value: Any, flag: Any = None) -> None:
         setattr(options, self.dest, self.const if self.nargs == 0 else value)
         options.given = options.given | {self.dest: flag}
+
+
+def add(
+    parser: Any, usage: str, text: str, kind: Any = str, default: Any = None, **how: Any
+) -> None:
+    """Add a flag as in "-n --topn N". Its `kind` is a type, or else its choices."""
+    *flags, metavar = usage.split()
+    how |= {"type": kind, "metavar": metavar} if callable(kind) else {"choices": kind}
+    text += " (default: %(default)s)" * (default is not None)
+    parser.add_argument(*flags, action=_Given, default=default, help=text, **how)
+
+
+def add_switch(parser: Any, flag: str, text: str) -> None:
+    """Add a flag with no value. One that starts with --no- turns its option off."""
+    is_on = flag.startswith("--no-")
+    name = flag.removeprefix("--").removeprefix("no-").replace("-", "_")
+    how = {"dest": name, "default": is_on, "const": not is_on}
+    parser.add_argument(flag, action=_Given, nargs=0, help=text, **how)
+
+
+def add_names(parser: Any, flag: str, dest: str, text: str) -> None:
+    parser.add_argument(
+        flag, dest=dest, action="append", default=[], metavar="NAME", help=text
+    )
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
@@ -27,164 +51,79 @@ def add_corpus(parser: argparse.ArgumentParser) -> None:
         help="a text file with a document a line; a CSV, TSV, JSON or Parquet file; a "
         "folder with a document a file; or - for standard input",
     )
-    parser.add_argument("--quiet", action="store_true", help="show no progress")
+    add_switch(parser, "--quiet", "show no progress")
     group = parser.add_argument_group("reading the corpus")
     source = group.add_mutually_exclusive_group()
-    for flag, kinds in [("column", "CSV, TSV or Parquet"), ("field", "JSON records")]:
-        source.add_argument(
-            f"--{flag}",
-            dest=f"{flag}s",
-            action="append",
-            default=[],
-            metavar="NAME",
-            help=f"read this {flag} of {kinds}; repeat it to join several",
-        )
-    group.add_argument(
-        "--no-header",
-        dest="header",
-        action="store_false",
-        help="the table has no header, and --column is a number from 1",
-    )
-    group.add_argument(
-        "--separator",
-        action=Given,
-        type=_separator,
-        metavar="C",
-        help="what parts the columns: a character, tab or space (default: a comma, "
-        "semicolon, tab or bar, as the header shows)",
-    )
-    group.add_argument(
-        "--skip-lines",
-        type=int,
-        default=0,
-        metavar="N",
-        help="pass over the first N lines of each text file or table",
-    )
-    group.add_argument(
-        "--short-rows",
-        action=Given,
-        nargs=0,
-        const=True,
-        default=False,
-        help="a row of a table may leave out its last cells",
-    )
-    group.add_argument(
-        "--quoting",
-        choices=QUOTINGS,
-        default="auto",
-        help="csv obeys double quotes; none takes them as text, and reads a row a "
-        "line; auto obeys them, and stops where that could lose rows (default: auto)",
-    )
-    group.add_argument("--encoding", default="utf-8", help="(default: utf-8)")
+    add_names(source, "--column", "columns", "a table's text; repeat to join several")
+    add_names(source, "--field", "fields", "the same for JSON records")
+    add_switch(group, "--no-header", "there is no header; columns are numbers from 1")
+    text = "a character, tab or space (default: , ; | or tab, as the header shows)"
+    add(group, "--separator C", text, _separator)
+    add(group, "--skip-lines N", "skip so many lines of each text or table", int, 0)
+    add_switch(group, "--short-rows", "a row of a table may leave out its last cells")
+    text = "csv obeys quotes, none takes them as text, auto stops where it is in doubt"
+    add(group, "--quoting Q", text, QUOTINGS, "auto")
+    add(group, "--encoding NAME", "the encoding of the text", str, "utf-8")
 
 
 def add_counting(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("what a token is")
     kind = group.add_mutually_exclusive_group()
-    kind.add_argument(
-        "--baskets",
-        action="store_true",
-        help="each line lists items, parted by commas, semicolons, tabs or bars, or "
-        "else by spaces; there is no header, and other defaults suit baskets",
-    )
-    kind.add_argument(
-        "--phrases", action="store_true", help="join phrases, such as new_york"
-    )
-    group.add_argument(
-        "--item-separator",
-        action=Given,
-        type=_separator,
-        metavar="C",
-        help="what parts the items of a basket: a character, tab or space",
-    )
-    for name, type_ in [("min_count", int), ("threshold", float)]:
-        group.add_argument(
-            f"--phrase-{name.replace('_', '-')}",
-            action=Given,
-            type=type_,
-            default=getattr(PhraseJoiner(), name),
-            metavar="X",
-            help=f"the {name} of PhraseJoiner, with --phrases (default: %(default)s)",
-        )
+    add_switch(kind, "--baskets", "each line lists items; some defaults then differ")
+    add_switch(kind, "--phrases", "join phrases, such as new_york")
+    text = "a character, tab or space (default: , ; | or tab, or else space)"
+    add(group, "--item-separator C", text, _separator)
+    text, joiner = "as in PhraseJoiner", PhraseJoiner()
+    add(group, "--phrase-min-count N", text, int, joiner.min_count)
+    add(group, "--phrase-threshold X", text, float, joiner.threshold)
     add_text_parameters(
         parser,
         CooccurrenceVectorizer(),
-        window_weighting=(list(WEIGHTINGS), "weight by distance"),
-        max_contexts=(number_or(int, none=None), "most contexts to keep; or none"),
+        window_weighting=("weight by distance", list(WEIGHTINGS)),
+        max_contexts=("most contexts to keep; or none", number_or(int, none=None)),
     )
 
 
 def add_text_parameters(
-    parser: argparse.ArgumentParser, estimator: Any, **flags: tuple[Any, str]
+    parser: argparse.ArgumentParser, estimator: Any, **flags: tuple[str, Any]
 ) -> None:
     group = add_parameters(
         parser,
         estimator,
         **flags,
-        window=(
-            number_or(int, none=None),
-            "greatest distance; none is the whole document",
-        ),
-        min_count=(number_or(int, auto="auto"), "drop rarer words"),
-        max_df=(_count_or_share, "drop words in more documents: a share or a count"),
-        max_features=(number_or(int, none=None), "most words to keep"),
-        token_pattern=(str, "regular expression for a token"),
-        tokenizer=(_tokenizer, "cjk splits Chinese, Japanese and Thai; or none"),
-        stop_words=(str, "a file of words, words parted by commas, or english"),
-        n_jobs=(int, "threads; None uses the cores"),
+        window=("greatest distance; none for no limit", number_or(int, none=None)),
+        min_count=("drop rarer words", number_or(int, auto="auto")),
+        max_df=("drop words in more documents: a share or a count", _count_or_share),
+        max_features=("most words to keep", number_or(int, none=None)),
+        token_pattern=("regular expression for a token", str),
+        tokenizer=("cjk splits Chinese, Japanese and Thai; or none", _tokenizer),
+        stop_words=("a file of words, words separated by commas, or english", str),
+        n_jobs=("threads; without it, one for each core", int),
     )
-    group.add_argument(
-        "--no-lowercase",
-        dest="lowercase",
-        action=Given,
-        nargs=0,
-        const=False,
-        default=True,
-        help="keep capitals",
-    )
+    add_switch(group, "--no-lowercase", "keep capitals")
 
 
 def add_parameters(
-    parser: argparse.ArgumentParser, estimator: Any, **flags: tuple[Any, str]
+    parser: argparse.ArgumentParser, estimator: Any, **flags: tuple[str, Any]
 ) -> Any:
     """Add a flag for each named parameter, with the estimator's own default."""
     group = parser.add_argument_group(f"parameters of {type(estimator).__name__}")
-    for name, (kind, text) in flags.items():
-        values: Any = (
-            {"type": kind, "metavar": "X"} if callable(kind) else {"choices": kind}
-        )
-        group.add_argument(
-            "--" + name.replace("_", "-"),
-            action=Given,
-            default=getattr(estimator, name),
-            help=text + " (default: %(default)s)",
-            **values,
-        )
+    for name, (text, kind) in flags.items():
+        flag = "--" + name.replace("_", "-")
+        add(group, f"{flag} X", text, kind, getattr(estimator, name))
     return group
 
 
 def add_vectors(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("vectors", metavar="VECTORS", help="a file of word vectors")
-    parser.add_argument("--format", choices=FORMATS[:-1], help="overrides the suffix")
-    parser.add_argument("--limit", type=int, metavar="N", help="read the first N words")
-    parser.add_argument("--encoding", default="utf-8", help="(default: utf-8)")
-    parser.add_argument(
-        "--errors",
-        choices=DECODING_ERRORS,
-        default="strict",
-        help="what to do with a word that is not in that encoding (default: strict)",
-    )
+    parser.add_argument("vectors", metavar="VECTORS", help="word vectors, or a model")
+    add(parser, "--format F", "overrides the suffix", FORMATS[:-1])
+    add(parser, "--limit N", "read the first N words", int)
+    add(parser, "--encoding NAME", "the encoding of the words", str, "utf-8")
+    add(parser, "--errors E", "what to do with other bytes", DECODING_ERRORS, "strict")
 
 
 def add_output(parser: argparse.ArgumentParser, name: str, text: str) -> None:
-    parser.add_argument("-o", "--output", required=True, metavar=name, help=text)
-
-
-def add_topn(parser: argparse.ArgumentParser, default: int) -> None:
-    text = f"how many to list (default: {default})"
-    parser.add_argument(
-        "-n", "--topn", type=int, default=default, metavar="N", help=text
-    )
+    add(parser, f"-o --output {name}", text, required=True)
 
 
 def number_or(kind: type, **words: Any) -> Callable[[str], Any]:

@@ -1,26 +1,34 @@
-"""From parsed flags to estimators and documents."""
+"""From parsed flags to estimators, documents and the names of outputs."""
 
 import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from itertools import chain, filterfalse
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from .._io.corpus_files import CorpusReader, files_in, is_blank
+from .._io.archive import kind_of
+from .._io.corpus_files import CorpusReader, Record, files_in, is_blank
 from .._io.files import check_writable
 from .._io.lines import plain_lines
 from .._phrase_joiner import PhraseJoiner
+from .._pmi_classifier import PMIClassifier
+from .._pmi_vectorizer import PMIVectorizer
 from .._runtime.checks import check_integer
 from .._runtime.types import FilePath
+from .._target_pmi_vectorizer import TargetPMIVectorizer
 from .._text.documents import Document, as_tokens
 
-_INPUT_FLAGS = ("vectors", "model", "align_to", "stop_words")
+Report: TypeAlias = tuple[Any, Iterable[str]]  # data for --json, and lines to read
+
+MODELS = {x.__name__: x for x in (PMIClassifier, PMIVectorizer, TargetPMIVectorizer)}
+_BATCH_CHARACTERS, _BATCH_VALUES = 2**23, 2**22
+_INPUT_FLAGS = ("vectors", "model", "pretrained", "align_to", "stop_words")
 _LANGUAGES = re.compile(
     "arabic|chinese|danish|dutch|finnish|french|german|greek|hindi|hungarian|italian|"
     "japanese|korean|norwegian|polish|portuguese|russian|spanish|swedish|thai|turkish"
@@ -29,42 +37,71 @@ _LANGUAGES = re.compile(
 
 def configure(estimator: Any, options: Namespace) -> Any:
     """Set each parameter for which there is a flag."""
-    flags = vars(options) | {"verbose": shows_progress(options)}
+    flags = vars(options) | {"verbose": _shows_progress(options)}
     parameters = {name: flags[name] for name in estimator.get_params() if name in flags}
     if parameters.get("stop_words") is not None:
         parameters["stop_words"] = _stop_words(options.stop_words)
     return estimator.set_params(**parameters)
 
 
-def shows_progress(options: Namespace) -> bool:
-    return sys.stderr.isatty() and not options.quiet
+def load_model(path: str) -> Any:
+    return MODELS.get(kind_of(path) or "", PMIVectorizer).load(path)
 
 
-def read_corpus(options: Namespace) -> Iterator[Document]:
-    """Stream a document for each line, record or file."""
+def read_corpus(options: Namespace) -> Iterator[Record]:
+    """Stream a record for each line, row or file."""
     for path in options.corpus:
         if path != "-":
             Path(path).stat()  # a misspelt last file should not wait for the others
     baskets = getattr(options, "baskets", False)
-    if not (options.header or options.columns or baskets):
-        raise ValueError("--no-header needs --column, with a number from 1.")
-    for flag in ("--separator", "--short-rows"):
-        refuse_without(options, flag, "--column", options.columns)
-    refuse_without(options, "--item-separator", "--baskets", baskets)
+    for flag in ("--no-header", "--separator", "--short-rows"):
+        is_allowed = options.columns or (baskets and flag == "--no-header")
+        _refuse_without(options, flag, "--column", is_allowed)
+    _refuse_without(options, "--item-separator", "--baskets", baskets)
+    has_names = getattr(options, "label", None) or getattr(options, "keep", None)
+    if has_names and not (options.columns or options.fields):
+        raise ValueError("--label and --keep need --column or --field for the text.")
     if options.skip_lines and options.fields:
         raise ValueError("--skip-lines is for text files and tables, not for --field.")
     check_integer("--skip-lines", options.skip_lines, 0)
     names = {field.name for field in fields(CorpusReader)}
     reader = CorpusReader(**{k: v for k, v in vars(options).items() if k in names})
-    return reader.read(options.corpus)
+    return reader.records(options.corpus)
+
+
+def in_batches(
+    records: Iterable[Record], width: int, options: Namespace
+) -> Iterator[list[Record]]:
+    """Group records so that neither their text nor `width` numbers each take much."""
+    from tqdm.auto import tqdm
+
+    batch, size = [], 0
+    for record in tqdm(records, unit=" rows", disable=not _shows_progress(options)):
+        batch.append(record)
+        size += len(record.document)
+        if size >= _BATCH_CHARACTERS or len(batch) * max(width, 256) >= _BATCH_VALUES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def with_kept(names: list[str], options: Namespace) -> list[str]:
+    """Put the kept columns first, under names that no other column has."""
+    kept: list[str] = []
+    for name in options.keep:
+        while name in kept + names:
+            name = f"kept_{name}"
+        kept.append(name)
+    return kept + names
 
 
 def documents_to_count(options: Namespace, vectorizer: Any) -> Iterator[Document]:
     """Stream the documents that are not blank, with phrases joined if that is asked."""
     vectorizer._options()  # a bad flag should not wait for the reading
     for flag in ("--phrase-min-count", "--phrase-threshold"):
-        refuse_without(options, flag, "--phrases", options.phrases)
-    documents = filterfalse(is_blank, with_some_text(read_corpus(options), options))
+        _refuse_without(options, flag, "--phrases", options.phrases)
+    documents = filterfalse(is_blank, documents_to_learn(read_corpus(options), options))
     if not options.phrases:
         return documents
     shared = PhraseJoiner().get_params().keys() & vectorizer.get_params().keys()
@@ -75,13 +112,14 @@ def documents_to_count(options: Namespace, vectorizer: Any) -> Iterator[Document
     return joiner._fit_stream(documents)
 
 
-def with_some_text(
-    documents: Iterator[Document], options: Namespace
+def documents_to_learn(
+    records: Iterable[Record], options: Namespace
 ) -> Iterator[Document]:
-    """Pass documents on, and raise at the end if there was nothing to learn from."""
-    has_text = False
-    for document in documents:
+    """Pass the documents on, and raise at the end if there was nothing to learn."""
+    has_text, lacks_pair = False, getattr(options, "baskets", False)
+    for document, _, _ in records:
         has_text = has_text or not is_blank(document)
+        lacks_pair = lacks_pair and len(set(document)) < 2
         yield document
     if not has_text:
         names = " or ".join(map(repr, options.columns + options.fields))
@@ -89,9 +127,25 @@ def with_some_text(
             f"There is no text{names and ' under ' + names} in "
             f"{', '.join(options.corpus)}, so there is nothing to learn from."
         )
+    if lacks_pair:
+        raise ValueError(
+            "No basket has two items, so there is nothing to learn from. Group the "
+            "items of each order on one line or in one cell, or give --item-separator."
+        )
 
 
-def refuse_without(options: Namespace, flag: str, other: str, has_other: Any) -> None:
+def check_model_name(path: str) -> None:
+    if Path(path).suffix.lower() not in (".npz", ""):
+        raise ValueError(
+            f"Cannot save a model as {path}. Name it .npz; export turns that into ONNX."
+        )
+
+
+def _shows_progress(options: Namespace) -> bool:
+    return sys.stderr.isatty() and not options.quiet
+
+
+def _refuse_without(options: Namespace, flag: str, other: str, has_other: Any) -> None:
     if flag in options.given.values() and not has_other:
         raise ValueError(f"{flag} does nothing without {other}; give both or neither.")
 

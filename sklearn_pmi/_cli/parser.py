@@ -15,21 +15,13 @@ from typing import Any, NoReturn
 from .. import __version__
 from .._counting.association import MEASURES
 from .._io.vector_files import FORMATS
+from .._pmi_classifier import PMIClassifier
 from .._pmi_svd_embedder import PMISVDEmbedder
 from .._pmi_vectorizer import PMIVectorizer
 from .._text.escape import printable
 from .._word_vectors.pmi import SCHEMES
-from . import commands
-from .flags import (
-    add_corpus,
-    add_counting,
-    add_output,
-    add_parameters,
-    add_text_parameters,
-    add_topn,
-    add_vectors,
-    number_or,
-)
+from . import classify, commands, flags
+from .flags import add, add_corpus, add_output, add_vectors, number_or
 
 _PROGRAM = "sklearn-pmi"
 _BASKETS = {
@@ -114,144 +106,126 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser(**defaults: Any) -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog=_PROGRAM, description="Word vectors and features from your own text."
-    )
+    text = "Classifiers, features and word vectors from your own text."
+    parser = _Parser(prog=_PROGRAM, description=text)
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(run: Callable[[argparse.Namespace], Any]) -> argparse.ArgumentParser:
+        name, text = run.__name__.replace("_", "-"), run.__doc__
         sub = subparsers.add_parser(
-            run.__name__, help=run.__doc__, description=run.__doc__, allow_abbrev=False
+            name, help=text, description=text, allow_abbrev=False
         )
         sub.set_defaults(run=run, json=False, given={})
         if run is not commands.demo:
-            sub.add_argument("--json", action="store_true", help="print JSON")
+            flags.add_switch(sub, "--json", "print JSON")
         return sub
 
     command(commands.demo)
+    fit, predict, test = map(
+        command, [classify.train_classifier, classify.predict, classify.test]
+    )
+    embed, compress, export, train = map(
+        command, [commands.embed, commands.compress, commands.export, commands.train]
+    )
+    similar, analogy, pairs = map(
+        command, [commands.similar, commands.analogy, commands.pairs]
+    )
+    evaluate, plot = command(commands.evaluate), command(commands.plot)
 
-    train = command(commands.train)
-    add_corpus(train)
-    add_counting(train)
-    add_output(train, "VECTORS", "a .npz, .txt, .vec, .bin or .tsv file")
-    train.add_argument("--format", choices=FORMATS, help="overrides the suffix")
-    train.add_argument("--scheduler", metavar="ADDRESS", help="count on a Dask cluster")
-    add_parameters(
-        train,
-        PMISVDEmbedder(),
-        n_components=(int, "length of a vector"),
-        pmi=(list(SCHEMES), "how counts are weighted"),
-        shift=(float, "divides the probability ratio"),
-        context_smoothing=(float, "power of the context distribution"),
-        frequency_threshold=(
-            number_or(float, none=None),
-            "damp more frequent words; or none",
-        ),
-        frequency_power=(float, "emphasis on well-observed words"),
-        singular_value_power=(float, "power of the singular values"),
-        subword_weight=(float, "weight of spelling; 0 for none"),
-        random_state=(int, "seed of the solver"),
+    for sub in (predict, test, compress, export):
+        sub.add_argument("model", metavar="MODEL", help="a saved model")
+    for sub in (fit, predict, test, embed, train, pairs):
+        add_corpus(sub)
+    for sub in (similar, analogy, evaluate, plot):
+        add_vectors(sub)
+    for sub in (fit, test):
+        add(sub, "--label NAME", "the column or field of the labels")
+    for sub in (predict, embed):
+        flags.add_names(sub, "--keep", "keep", "copy this column or field; repeatable")
+    for sub in (predict, test):
+        add(sub, "--n-jobs N", "threads; without it, one for each core", int)
+    for sub, topn in [(similar, 10), (analogy, 10), (pairs, 20), (plot, 5)]:
+        add(sub, "-n --topn N", "how many to list", int, topn)
+
+    add_output(fit, "MODEL", "a .npz file")
+    flags.add_text_parameters(
+        fit,
+        PMIClassifier(),
+        n_components=("length of a text's vector", int),
+        pretrained=("a model that embed saved, to start from", str),
+        class_weight=("balanced makes rare classes count as much", ["balanced"]),
     )
 
-    embed = command(commands.embed)
-    add_corpus(embed)
+    text = "a .csv, .tsv or .parquet file, or - for standard output"
+    add(predict, "-o --output FILE", text, str, "-")
+    add(predict, "-k N", "give the N likeliest labels", int)
+    add(predict, "--threshold P", "leave a less probable label blank", float)
+
     add_output(embed, "ROWS", "a .npy, .csv, .tsv or .parquet file")
     model = embed.add_mutually_exclusive_group()
-    model.add_argument(
-        "--save-model", metavar="M", help="save the fitted model as .npz"
-    )
-    model.add_argument(
-        "--model", metavar="M", help="use a saved model, and fit nothing"
-    )
-    add_text_parameters(
+    add(model, "--save-model M", "save the fitted model as .npz")
+    add(model, "--model M", "use a saved model, and fit nothing")
+    flags.add_text_parameters(
         embed,
         PMIVectorizer(),
-        n_components=(int, "length of a row"),
-        vectors=(str, "a file of word vectors from elsewhere"),
-        exact_weight=(float, "weight of the exact spelling; 1 for matching records"),
-        align_to=(str, "an earlier model, or its term vectors, whose axes to keep"),
+        n_components=("length of a row", int),
+        vectors=("a file of word vectors from elsewhere", str),
+        exact_weight=("weight of the exact spelling; 1 for matching records", float),
+        align_to=("an earlier model, or its term vectors, whose axes to keep", str),
     )
 
-    compress, export = command(commands.compress), command(commands.export)
-    for sub in (compress, export):
-        sub.add_argument(
-            "model", metavar="MODEL", help="a .npz file, as from embed --save-model"
-        )
     add_output(compress, "SMALL", "a .npz file")
-    compress.add_argument(
-        "--megabytes",
-        type=float,
-        default=4,
-        metavar="X",
-        help="the most that the file may take (default: 4)",
-    )
+    add(compress, "--megabytes X", "the most that the file may take", float, 4)
+
     add_output(export, "OUTPUT", "a .onnx file, or a folder for model2vec")
-    export.add_argument(
-        "--format",
-        choices=["onnx", "model2vec"],
-        default="onnx",
-        help="(default: onnx)",
+    add(export, "--format F", "what to write", ["onnx", "model2vec"], "onnx")
+
+    flags.add_counting(train)
+    add_output(train, "VECTORS", "a .npz, .txt, .vec, .bin or .tsv file")
+    add(train, "--format F", "overrides the suffix", FORMATS)
+    add(train, "--scheduler ADDRESS", "count on a Dask cluster")
+    flags.add_parameters(
+        train,
+        PMISVDEmbedder(),
+        n_components=("length of a vector", int),
+        pmi=("how counts are weighted", list(SCHEMES)),
+        shift=("divides the probability ratio", float),
+        context_smoothing=("power of the context distribution", float),
+        frequency_threshold=("damp more frequent words", number_or(float, none=None)),
+        frequency_power=("emphasis on well-observed words", float),
+        singular_value_power=("power of the singular values", float),
+        subword_weight=("weight of subwords; 0 for none", float),
+        random_state=("seed of the solver", int),
     )
 
-    similar = command(commands.similar)
-    add_vectors(similar)
     similar.add_argument("words", nargs="+", metavar="WORD", help="words to add")
-    similar.add_argument(
-        "--negative", nargs="+", default=[], metavar="WORD", help="words to subtract"
-    )
-    similar.add_argument(
-        "--infer", action="store_true", help="guess unknown words from their spelling"
-    )
-    add_topn(similar, 10)
+    add(similar, "--negative WORD", "words to subtract", nargs="+")
+    flags.add_switch(similar, "--infer", "guess unknown words from their spelling")
 
-    analogy = command(commands.analogy)
-    add_vectors(analogy)
     for name in "ABC":
         analogy.add_argument(name)
-    add_topn(analogy, 10)
 
-    pairs = command(commands.pairs)
-    add_corpus(pairs)
-    add_counting(pairs)
-    add_topn(pairs, 20)
-    pairs.add_argument("--term", metavar="WORD", help="list only this word's pairs")
-    pairs.add_argument(
-        "--measure",
-        choices=list(MEASURES),
-        default="pmi",
-        help="what ranks the pairs (default: pmi)",
-    )
-    pairs.add_argument(
-        "--min-pair-count",
-        type=number_or(float, auto="auto"),
-        default="auto",
-        metavar="X",
-        help="leave out pairs with a lower weighted count (default: auto)",
-    )
+    flags.add_counting(pairs)
+    add(pairs, "--term WORD", "list only this word's pairs")
+    add(pairs, "--measure M", "what ranks the pairs", list(MEASURES), "pmi")
+    text = "leave out pairs with a lower weighted count"
+    add(pairs, "--min-pair-count X", text, number_or(float, auto="auto"), "auto")
 
-    evaluate = command(commands.evaluate)
-    add_vectors(evaluate)
     for flag, what in [("--similarity", "rated pairs"), ("--analogies", "questions")]:
         evaluate.add_argument(
             flag, nargs="+", action="extend", default=[], metavar="FILE", help=what
         )
-    evaluate.add_argument(
-        "--rating-column",
-        type=lambda text: int(text) if text.isdecimal() else text,
-        metavar="NAME",
-        help="the column of the ratings, by its name or its number from 1",
+    text = "the column of the ratings, by its name or its number from 1"
+    add(
+        evaluate, "--rating-column NAME", text, lambda x: int(x) if x.isdecimal() else x
     )
-    evaluate.add_argument("--method", choices=["3cosadd", "3cosmul"], default="3cosadd")
-    evaluate.add_argument(
-        "--max-words", type=int, metavar="N", help="ask analogies of the first N words"
-    )
+    add(evaluate, "--method M", "how to answer", ["3cosadd", "3cosmul"], "3cosadd")
+    add(evaluate, "--max-words N", "ask analogies of the first N words", int)
 
-    plot = command(commands.plot)
-    add_vectors(plot)
     plot.add_argument("words", nargs="+", metavar="WORD")
     add_output(plot, "PICTURE", "a .png, .svg or .pdf file")
-    add_topn(plot, 5)
+
     for sub in (train, pairs):
         sub.set_defaults(**defaults)
     return parser

@@ -45,7 +45,7 @@ class SavedModel(TextModel):
         estimator
             A new one of the same class. This one is left as it is.
         """
-        check_real("megabytes", megabytes, open_low=True)
+        check_real("megabytes", megabytes, high=1e6, open_low=True)
         model, twin = self._model, self._snapshot()
 
         def size_of(candidate: Model) -> int:

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -23,18 +25,26 @@ def is_parquet(path: str) -> bool:
         return file.read(5) == b"PAR1\x15" or suffix_of(path) in (".parquet", ".pq")
 
 
-def parquet_values(path: str, columns: Sequence[str]) -> Iterator[Sequence[Any]]:
+def parquet_values(
+    path: str, columns: Sequence[str], kept: Sequence[str]
+) -> Iterator[Sequence[Any]]:
+    """The kept values stay Arrow scalars, so that they can be written in their type."""
     parquet = import_extra("pyarrow.parquet", "parquet")
     with open(path, "rb") as source:
         try:
             file = parquet.ParquetFile(source)
-            names = file.schema_arrow.names
-            found = [find_name(names, name, path) for name in columns]
-            chosen = [names[place] for place in found if place is not None]
-            if not columns or len(chosen) < len(columns):
-                raise ValueError(f"{path}: set --column to one of {names[:20]}.")
+            names, chosen = file.schema_arrow.names, []
+            for name in [*columns, *kept] or [""]:
+                if (place := find_name(names, name, path)) is None:
+                    raise ValueError(
+                        f"{path} has no column {name!r}; name one of {names[:20]}, as "
+                        "with --column."
+                    )
+                chosen.append(names[place])
             for batch in file.iter_batches(4096, columns=list(dict.fromkeys(chosen))):
-                yield from zip(*(batch[x].to_pylist() for x in chosen), strict=True)
+                values = [batch[x].to_pylist() for x in chosen[: len(columns)]]
+                values += [batch[x] for x in chosen[len(columns) :]]
+                yield from zip(*values, strict=True)
         except (OSError, import_extra("pyarrow", "parquet").ArrowException) as error:
             raise ValueError(
                 f"{path} is damaged, or is not Parquet ({error})."
@@ -44,24 +54,42 @@ def parquet_values(path: str, columns: Sequence[str]) -> Iterator[Sequence[Any]]
 def json_values(path: str, encoding: str, fields: Sequence[str]) -> Iterator[list[Any]]:
     """A field that a record lacks is a missing value, as Spark writes one."""
     names: dict[str, None] = {}  # some of those in the file, for the error
-    missing, n_records = set(fields), 0
-    for n_records, record in enumerate(_json_records(path, encoding), 1):
+    lacking: Counter[str] = Counter()
+    number, is_doubtful = 0, False
+    for number, (record, is_in_array) in enumerate(_json_records(path, encoding), 1):
         keys = list(record)
-        places = {x: find_name(keys, x, f"{path}, record {n_records}") for x in fields}
-        found = {name: keys[i] for name, i in places.items() if i is not None}
-        missing.difference_update(found)
-        if missing and len(names) < 20:
+        places = {x: find_name(keys, x, f"{path}, record {number}") for x in fields}
+        lacking.update(name for name in places if places[name] is None)
+        if len(names) < 20:
             names.update(dict.fromkeys(keys))
-        yield [record[key] for key in found.values()]
-    if n_records and missing:
+        row = [None if (i := places[x]) is None else record[keys[i]] for x in fields]
+        is_doubtful = number == 1 and not is_in_array and _has_columns(record, row[0])
+        yield row
+    if is_doubtful:
         raise ValueError(
-            f"{path} has no field {min(missing)!r}; set --field to one of "
-            f"{list(names)[:20]}."
+            f"{path} is one object, whose list may be a column of texts. Write "
+            "a record for each, as pandas does with orient='records'. If it is one "
+            "list of tokens, put the object within [ and ]."
         )
+    for name, count in lacking.items():
+        if count == number:
+            raise ValueError(
+                f"{path} has no field {name!r}; it has {list(names)[:20]}."
+            )
+        message = f"{count:,} of {number:,} records lack the field {name!r}"
+        warnings.warn(f"{path}: {message}, which is left blank.", stacklevel=1)
 
 
-def _json_records(path: str, encoding: str) -> Iterator[dict[str, Any]]:
-    """Stream objects that follow one another, or those of the array that a file is."""
+def _has_columns(record: dict[str, Any], value: Any) -> bool:
+    """Tell if a value is a list with spaces in it, or beside a list of its length."""
+    sizes = [len(x) for x in record.values() if isinstance(x, list)]
+    return isinstance(value, list) and (
+        sizes.count(len(value)) > 1 or any(" " in str(x) for x in value)
+    )
+
+
+def _json_records(path: str, encoding: str) -> Iterator[tuple[dict[str, Any], bool]]:
+    """Stream a file's objects, and tell whether they are within an array."""
     blocks, decode = text_blocks(path, encoding), json.JSONDecoder().raw_decode
     text, start, first_line, is_whole = "", 0, 1, False
     is_array: bool | None = None  # known after the first record
@@ -104,4 +132,4 @@ def _json_records(path: str, encoding: str) -> Iterator[dict[str, Any]]:
         if marks not in allowed or not isinstance(record, dict):
             raise error_at(gap.end(), f"found {marks + text[gap.end() : end][:20]!r}")
         start, is_array = end, bool(marks)
-        yield record
+        yield record, is_array

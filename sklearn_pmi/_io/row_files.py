@@ -1,10 +1,10 @@
-"""Write rows of features as they are made, without holding them all."""
+"""Write rows of features or predictions as they are made, without holding them all."""
 
-import csv
 import io
+import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
@@ -12,63 +12,95 @@ from .._runtime.extras import import_extra
 from .._runtime.types import Array, FilePath
 from .files import is_compressed, suffix_of, writing
 
-_SUFFIXES = (".npy", ".csv", ".tsv", ".parquet")
+# Some rows of a table: the first cells of each, and the float32 that follow them.
+Part: TypeAlias = tuple[Sequence[Sequence[Any]], Array]
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?!([\d.,]*|[\d.]+[eE][-+]?\d+)%?\s*\Z))")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
-def check_row_format(path: FilePath) -> None:
-    suffix = suffix_of(path)
-    if suffix not in _SUFFIXES or (
-        is_compressed(path) and suffix not in (".csv", ".tsv")
-    ):
+def check_row_format(path: FilePath, *, has_cells: bool) -> None:
+    binary = [".parquet"] if has_cells else [".parquet", ".npy"]
+    if suffix_of(path) not in [*_SEPARATORS, *([] if is_compressed(path) else binary)]:
         raise ValueError(
-            f"Cannot tell the format of {path}. End its name in "
-            f"{', '.join(_SUFFIXES)}; CSV and TSV may add .gz, .bz2 or .xz."
+            f"Cannot write these rows as {path}. End its name in .csv, .tsv, "
+            f"{' or '.join(binary)}; CSV and TSV may add .gz, .bz2 or .xz."
         )
-    if suffix == ".parquet":
+    if suffix_of(path) == ".parquet":
         import_extra("pyarrow.parquet", "parquet")
 
 
-def write_rows(path: FilePath, names: list[str], parts: Iterable[Array]) -> int:
-    """Write float32 rows in the format of the suffix, and give their number."""
+def write_rows(path: FilePath, names: list[str], parts: Iterable[Part]) -> int:
+    """Write rows in the format of the suffix, and give their number."""
     suffix, n_rows = suffix_of(path), 0
 
-    def counted() -> Iterator[Array]:
+    def counted() -> Iterator[Part]:
         nonlocal n_rows
         for part in parts:
-            n_rows += len(part)
+            n_rows += len(part[1])
             yield part
 
     with writing(path) as file:
         if suffix == ".npy":
             file.write(_npy_header(0, len(names)))
-            file.writelines(part.astype("<f4").tobytes() for part in counted())
+            file.writelines(rows.astype("<f4").tobytes() for _, rows in counted())
             file.seek(0)
             file.write(_npy_header(n_rows, len(names)))
         elif suffix == ".parquet":
-            arrow = import_extra("pyarrow", "parquet")
-            schema = arrow.schema([(name, arrow.float32()) for name in names])
-            with import_extra("pyarrow.parquet", "parquet").ParquetWriter(
-                file, schema
-            ) as writer:
-                for part in counted():
-                    writer.write_table(arrow.table(list(part.T.copy()), schema=schema))
+            _write_parquet(file, names, counted())
         else:
-            delimiter = "," if suffix == ".csv" else "\t"
-            file.write(_csv_header(names, delimiter))
-            for part in counted():
-                np.savetxt(file, part, "%.9g", delimiter)  # exact for float32
+            for line in csv_lines(names, counted(), _SEPARATORS[suffix]):
+                file.write(line.encode(errors="backslashreplace") + b"\n")
     return n_rows
 
 
-def _csv_header(names: list[str], delimiter: str) -> bytes:
-    """Write names so that they stay text, also where a spreadsheet opens the file."""
-    names = [f"'{name}" if re.match(r"\s*[-+=@]", name) else name for name in names]
-    is_plain = all(re.fullmatch(r"[\w.-]+", name) for name in names)
-    quoting: Any = csv.QUOTE_MINIMAL if is_plain else csv.QUOTE_ALL
-    line = io.StringIO()
-    writer = csv.writer(line, delimiter=delimiter, quoting=quoting, lineterminator="\n")
-    writer.writerow(name.replace("\0", r"\x00") for name in names)
-    return line.getvalue().encode(errors="backslashreplace")
+def csv_lines(
+    names: list[str], parts: Iterable[Part], separator: str = ","
+) -> Iterator[str]:
+    yield separator.join(map(_csv_cell, names))
+    for cells, rows in parts:
+        pattern = f"{separator}%.9g" * rows.shape[1]  # exact for float32
+        for first, row in zip(cells, rows, strict=True):
+            line = separator.join(map(_csv_cell, first)) + pattern % tuple(row.tolist())
+            yield line if first else line[1:]
+
+
+def _csv_cell(value: Any) -> str:
+    """Write a value so that it stays text, also where a spreadsheet opens the file."""
+    text = (_text(value) or "").replace("\0", r"\x00")
+    text = f"'{text}" if _FORMULA.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _text(value: Any) -> str | None:
+    value = value.as_py() if hasattr(value, "as_py") else value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return None if value is None else str(value)
+
+
+def _write_parquet(file: IO[bytes], names: list[str], parts: Iterator[Part]) -> None:
+    arrow = import_extra("pyarrow", "parquet")
+
+    def column(cells: Sequence[Any]) -> Any:
+        """The cells of CSV and JSON become text, since the next may be of any type."""
+        if isinstance(cells[0], arrow.Scalar | np.floating):
+            return arrow.array(cells)
+        return arrow.array(map(_text, cells), arrow.string())
+
+    tables = (
+        arrow.table([*map(column, zip(*cells, strict=True)), *rows.T.copy()], names)
+        for cells, rows in parts
+    )
+    first = next(tables, arrow.table([[]] * len(names), names))
+    parquet = import_extra("pyarrow.parquet", "parquet")
+    with parquet.ParquetWriter(file, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table.cast(first.schema))
 
 
 def _npy_header(n_rows: int, width: int) -> bytes:

@@ -19,6 +19,8 @@ SEPARATORS = "\t|;,"
 EXCEL_HINT = re.compile(r"sep=(.)\s*")
 _HEAD = 100  # lines, which leaves room for a title and notes above the header
 _SURELY_ROWS = 200  # lines that look like rows, after which an open quote is a stray
+_ESCAPES = "MySQL's backslash escapes are not read."
+_ROW_NAMES = "If R wrote row names, leave them out with row.names=FALSE."
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,11 @@ class Table:
         )
         places = [find_name(header, name, self.path) or 0 for name in columns]
         width, least = len(header), _filled_width(header)
-        for number, row in self._rows(chain(head[start:], lines), separator, width):
+        # A space after a separator is part of the cell, unless the table is typed so.
+        is_padded = separator == " " or f"{separator} " in "".join(sample[: start or 1])
+        is_padded |= any(re.search(re.escape(separator) + r' +"\w', x) for x in sample)
+        rows = self._rows(chain(head[start:], lines), separator, width, is_padded)
+        for number, row in rows:
             if width == 1:  # an empty cell is an empty line, and none needs quotes
                 row = [separator.join(row)]
             elif row[:1] == ["sep="] or (len(row) < 2 and not _filled_width(row)):
@@ -55,16 +61,17 @@ class Table:
                 raise self._error(
                     number,
                     f"{len(row)} cells in a table of {width} columns. Put double quotes"
-                    f" around a cell that holds {separator!r}.",
+                    f" around a cell that holds {separator!r}. {_ESCAPES} {_ROW_NAMES}",
                 )
             if len(row) < least and any(row) and not self.short_rows:
                 raise self._error(
                     number,
                     f"{len(row)} cell(s) in a table of {width} columns. Put double "
                     "quotes around a cell that holds a line break. If this is a title, "
-                    "give --skip-lines; if rows lack their last cells, --short-rows.",
+                    "give --skip-lines; if rows lack their last cells, --short-rows. "
+                    + _ESCAPES,
                 )
-            yield [row[place] for place in places if place < len(row)]
+            yield [row[place] if place < len(row) else "" for place in places]
 
     def _find_header(
         self, sample: list[str], separators: str, columns: Sequence[str]
@@ -78,6 +85,12 @@ class Table:
             for i, (end, row) in enumerate(records):
                 if wanted <= set(map(_plain, row)) and _is_header(rows, i, wanted):
                     usual, _ = _usual_width(rows[i + 1 :])
+                    if usual == len(row) + 1 and _are_numbered(rows[i:], columns[0]):
+                        raise self._error(
+                            end + 1,
+                            f"the rows have a cell more than the header. {_ROW_NAMES} "
+                            "If each ends in a separator, add one to the header.",
+                        )
                     fits = usual >= _filled_width(row) > 1
                     if fits or len(row) == 1 or not any(map(any, rows[:i])):
                         # A name alone is a title, if a table with that name follows.
@@ -142,12 +155,14 @@ class Table:
         return False
 
     def _rows(
-        self, lines: Iterator[Line], separator: str, width: int
+        self, lines: Iterator[Line], separator: str, width: int, is_padded: bool
     ) -> Iterator[tuple[int, Row]]:
         """Yield each record after its line's number, and let no quote lose rows."""
         again: deque[Line] = deque()
         taken: list[Line] = []  # the lines of the record being read
-        is_wary = self.quoting == "auto"
+
+        def hides_rows() -> bool:
+            return self.quoting == "auto" and _are_rows(taken, separator, width)
 
         def feed() -> Iterator[str]:
             size = 0
@@ -155,28 +170,15 @@ class Table:
                 size = len(line[1]) + (size if taken else 0)
                 taken.append(line)
                 check_line_size(size, self.path, taken[0][0])
-                if (
-                    len(taken) == _SURELY_ROWS
-                    and is_wary
-                    and _are_rows(taken, separator, width)
-                ):
+                if len(taken) == _SURELY_ROWS and hides_rows():
                     raise csv.Error("a quote is never closed")
                 yield line[1]
 
+        options = {"strict": True, "skipinitialspace": is_padded and width > 1}
         while True:
             try:
-                for _, row in parse(
-                    feed(),
-                    separator,
-                    self.quoting,
-                    strict=True,
-                    skipinitialspace=width > 1,
-                ):
-                    if (
-                        len(taken) > 1
-                        and is_wary
-                        and _are_rows(taken, separator, width)
-                    ):
+                for _, row in parse(feed(), separator, self.quoting, **options):
+                    if len(taken) > 1 and hides_rows():
                         raise ValueError(
                             f"{self.path}, lines {taken[0][0]} to {taken[-1][0]}: "
                             "quotes make these one row, but each looks like a row. Give"
@@ -194,12 +196,12 @@ class Table:
                         "a stray CR or LF is within the line. Remove it, or put double "
                         "quotes around its cell.",
                     ) from None
-                if separator != "\t" or not is_wary:
+                if separator != "\t" or self.quoting != "auto":
                     raise self._error(
                         number,
                         f"the quotes do not pair up ({error}). Put the cell in double "
                         'quotes, and write a quote within it as "". If the file quotes '
-                        "nothing, give --quoting none.",
+                        "nothing, give --quoting none. " + _ESCAPES,
                     ) from None
                 # Many TSV files quote nothing, so that a quote in them is only text.
                 yield number, line.rstrip("\r\n").split("\t")
@@ -267,6 +269,15 @@ def _is_header(rows: list[Row], i: int, wanted: set[str]) -> bool:
     if len(row) == 1:
         return len(above) == 1 and (is_apart or " " in "".join(above[0]))
     return len(above) <= 5 and is_apart
+
+
+def _are_numbered(rows: list[Row], column: str) -> bool:
+    """Tell if the rows start with numbers like R's, which the header does not name."""
+    header, *body = filter(any, rows)
+    numbers = {row[0] for row in body if re.fullmatch("[1-9][0-9]*", row[0])}
+    place = list(map(_plain, header)).index(_plain(column))
+    has_text = not all("".join(row[place : place + 1]).isdigit() for row in body)
+    return len(numbers) == len(body) and not (has_text and "id" in _plain(header[0]))
 
 
 def _are_rows(lines: list[Line], separator: str, width: int) -> bool:
