@@ -35,8 +35,5 @@ __all__ = [
 for _name in __all__:
     globals()[_name].__module__ = __name__
 _upgrade.register_old_modules(
-    *map(globals().get, __all__),
-    _outputs.TermCounts,
-    _outputs.TokenLists,
-    _outputs.PoolingModel,
+    *map(globals().get, __all__), _outputs.TermCounts, _outputs.TokenLists
 )

@@ -1,7 +1,6 @@
 """The estimator that tokenises and counts."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -11,44 +10,21 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._corpus_counts import CorpusCounts
-from ._counting.batches import Batches
 from ._counting.document_counts import count_documents, count_terms
+from ._counting.running_total import RunningTotal
 from ._counting.token_store import TokenStore
 from ._counting.totals import combine
 from ._counting.window import Window
 from ._estimator.base import Transformer
-from ._estimator.drop_counts import is_dropping
 from ._estimator.outputs import TermCounts
+from ._estimator.pending import Pending
 from ._linalg.csr import CSRArrays, stack
-from ._runtime.caching import cached_property
-from ._runtime.checks import UnavailableError, check_workers
+from ._runtime.checks import check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array
 from ._text.containers import read_documents, row_labels_of
-from ._text.tokenize import Tokenizer, merge_settings
+from ._text.tokenize import Tokenizer
 from ._text.vocabulary import VocabularyOptions, look_up
-
-
-@dataclass(frozen=True)
-class _RunningTotal:
-    """The batches so far, which are cut to the vocabulary when they are first used."""
-
-    batches: Batches
-    options: VocabularyOptions
-
-    @cached_property
-    def counts(self) -> CorpusCounts:
-        return CorpusCounts(self.batches.totals(self.options, spaced=True))
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_RunningTotal | CorpusCounts":
-        return self.counts.__deepcopy__(memo) if is_dropping(memo) else self
-
-
-@dataclass(frozen=True)
-class _Given:
-    """Cut counts that came through `from_counts`, and so stay in a pickle."""
-
-    counts: CorpusCounts
 
 
 class CooccurrenceVectorizer(Transformer):
@@ -132,7 +108,9 @@ class CooccurrenceVectorizer(Transformer):
            [1., 0., 0.]], dtype=float32)
     """
 
-    _state: CorpusCounts | _Given | _RunningTotal
+    _state: CorpusCounts | Pending[CorpusCounts]
+    _running: tuple[RunningTotal, VocabularyOptions] | None = None  # behind a Pending
+    _stores_counts = False  # whether a pickle has the pairs
 
     def __init__(
         self,
@@ -171,15 +149,8 @@ class CooccurrenceVectorizer(Transformer):
     def counts_(self) -> CorpusCounts:
         """All that was counted, for the terms and contexts that were kept."""
         check_is_fitted(self)
-        if isinstance(self._state, CorpusCounts):
-            return self._state
-        try:
-            return self._state.counts
-        except ValueError as error:
-            raise UnavailableError(
-                f"{error} Or add text. New settings apply from the next partial_fit, "
-                "which may be given an empty list."
-            ) from None
+        state = self._state
+        return state.get() if isinstance(state, Pending) else state
 
     @property
     def vocabulary_(self) -> dict[str, int]:
@@ -234,19 +205,17 @@ class CooccurrenceVectorizer(Transformer):
         -------
         self
         """
-        first = not self.__sklearn_is_fitted__()
-        with self._fitting(afresh=first):
-            tokenizer, window, options, workers = self._options()
-            batches = Batches(window, tokenizer.settings(), workers)
-            if not first:
-                batches = self._resume(batches)
-            chunks = tokenizer.chunks(read_documents(self, X, reset=first), workers)
-            if not (batches.counted or batches.waiting):
+        with self._adding() as draft:
+            tokenizer, _, options, workers = draft._options()
+            total = draft._total_so_far()
+            documents = read_documents(draft, X, reset=total.is_empty)
+            chunks = tokenizer.chunks(documents, workers)
+            if total.is_empty:
                 start = list(islice(chunks, 1))
                 with TokenStore(start) as store:
                     store.require_spaced()
                 chunks = chain(start, chunks)
-            self._state = _RunningTotal(batches.add(chunks), options)
+            draft._run_on(total.add(chunks), options)
         return self
 
     def transform(self, X: Any) -> sparse.csr_array:
@@ -301,17 +270,17 @@ class CooccurrenceVectorizer(Transformer):
         )
         self._rules = totals.settings["rules"]
         tokenizer, window, options, workers = self.set_params(**params)._options()
-        _check_same_window(totals.window, window)
         for name in totals.settings.get("functions", []):
             if not callable(params.get(name)):
                 raise ValueError(
                     f"These counts were made with a {name} function, which they cannot "
                     f"hold. Pass it again as {name}=."
                 )
-        settings = merge_settings(totals.settings, tokenizer.settings())
-        total = _RunningTotal(Batches(window, settings, workers, (totals,)), options)
-        cut = total.counts  # now, so that limits which leave no term raise here
-        self._state = _Given(cut) if totals.selection.is_cut else total
+        total = RunningTotal(window, tokenizer.settings(), workers).resuming(totals)
+        self._run_on(total, options)
+        cut = self.counts_  # now, so that limits which leave no term raise here
+        if totals.selection.is_cut:
+            self._keep(cut, stores_counts=True)
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -354,73 +323,68 @@ class CooccurrenceVectorizer(Transformer):
     def _count(self, store: TokenStore) -> None:
         tokenizer, window, options, workers = self._options()
         totals = combine([], store, window, tokenizer.settings(), options, workers)
-        self._state = CorpusCounts(totals)
+        self._keep(CorpusCounts(totals))
 
-    def _resume(self, fresh: Batches) -> Batches:
-        """Give what was counted so far, under the current options."""
-        state = self._state
-        if isinstance(state, _RunningTotal):
-            _check_same_window(state.batches.window, fresh.window)
-            settings = merge_settings(state.batches.settings, fresh.settings)
-            return replace(state.batches, settings=settings, workers=fresh.workers)
-        totals = self.counts_._totals
-        _check_same_window(totals.window, fresh.window)
-        totals.require_counts()
-        if totals.selection.is_cut:
+    def _keep(self, counts: CorpusCounts, *, stores_counts: bool = False) -> None:
+        self._state, self._running, self._stores_counts = counts, None, stores_counts
+
+    def _run_on(self, total: RunningTotal, options: VocabularyOptions) -> None:
+        """Keep a running total, to be cut to the vocabulary when it is first used."""
+        self._state = Pending(lambda: CorpusCounts(total.totals(options, spaced=True)))
+        self._running, self._stores_counts = (total, options), True
+
+    def _total_so_far(self) -> RunningTotal:
+        """Give what ``partial_fit`` adds to, under the current options."""
+        tokenizer, window, _, workers = self._options()
+        total = RunningTotal(window, tokenizer.settings(), workers)
+        if not self.__sklearn_is_fitted__():
+            return total
+        if self._running:
+            return total.resuming(self._running[0])
+        counts = self.counts_._totals
+        total = total.resuming(counts)
+        counts.require_counts()
+        if counts.selection.is_cut:
             raise ValueError(
                 "partial_fit cannot add to counts that fit has already cut (by "
                 "min_count, max_contexts or another limit). Use partial_fit for every "
                 "batch, the first one too."
             )
-        settings = merge_settings(totals.settings, fresh.settings)
-        return replace(fresh, settings=settings, counted=(totals,))
+        return total
+
+    def _drop_counts(self) -> None:
+        if self.__sklearn_is_fitted__():
+            self._keep(self.counts_._bare)
 
     def _store(self, state: dict[str, Any]) -> None:
-        total = state.get("_state")
-        if isinstance(total, CorpusCounts):
-            # Pipeline(memory=) knows a frozen vectorizer by the hash of this state.
-            state["_state"], state["_checksum"] = total._bare, total._checksum
-        elif isinstance(total, _Given):
-            state["_state"] = [total.counts]
-        elif isinstance(total, _RunningTotal):
+        if running := state.pop("_running", None):
             # A pickle holds counts alone, never tokens that spell out the text.
-            batches = total.batches.settled()
+            total, options = running[0].settled(), running[1]
             state["_state"] = {
-                "window": [batches.window.size, batches.window.weighting],
-                "options": vars(total.options)
-                | {"stop_words": sorted(total.options.stop_words)},
-                "counted": [CorpusCounts(totals) for totals in batches.counted],
+                "window": [total.window.size, total.window.weighting],
+                "options": vars(options) | {"stop_words": sorted(options.stop_words)},
+                "counted": [CorpusCounts(counts) for counts in total.counted],
             }
+        elif "_state" in state and not self._stores_counts:
+            # Pipeline(memory=) knows a frozen vectorizer by the hash of this state.
+            counts = self.counts_
+            state["_state"], state["_checksum"] = counts._bare, counts._checksum
 
     def _restore(self) -> None:
-        state: Any = getattr(self, "_state", None)
         self.__dict__.pop("_checksum", None)
-        if isinstance(state, CorpusCounts):
-            self._state = state._fullest()
-        elif isinstance(state, list):
-            self._state = _Given(*state)
-        elif isinstance(state, dict):
+        if isinstance(state := vars(self).get("_state"), dict):
             counted = tuple(counts._totals for counts in state["counted"])
-            stop_words = frozenset(state["options"]["stop_words"])
-            batches = Batches(
+            total = RunningTotal(
                 Window(*state["window"]),
                 counted[0].settings if counted else Tokenizer.of(self).settings(),
                 check_workers(self.n_jobs, self.verbose),
                 counted,
             )
-            options = VocabularyOptions(**state["options"] | {"stop_words": stop_words})
-            self._state = _RunningTotal(batches, options)
+            stop_words = {"stop_words": frozenset(state["options"]["stop_words"])}
+            self._run_on(total, VocabularyOptions(**state["options"] | stop_words))
 
     def _output(self, rows: CSRArrays, X: Any) -> TermCounts:
         output = TermCounts(rows.to_scipy(len(self.counts_.terms)))
         output.corpus_counts, output.row_labels = self.counts_, row_labels_of(X)
         output.fingerprint = self.counts_._fingerprint
         return output
-
-
-def _check_same_window(made: Window, asked: Window) -> None:
-    if made != asked:
-        raise ValueError(
-            f"The counts were made with {made}, and cannot be used with {asked}. Keep "
-            "the window, or count the text again."
-        )

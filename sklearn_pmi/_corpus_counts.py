@@ -3,7 +3,6 @@
 import copy
 import hashlib
 import json
-import weakref
 import zlib
 from typing import Any
 
@@ -15,7 +14,6 @@ from ._counting.sample import Sample
 from ._counting.token_store import TokenStore
 from ._counting.totals import Totals, combine
 from ._counting.window import Window
-from ._estimator.drop_counts import is_dropping
 from ._io.archive import load_archive, save_archive
 from ._linalg.csr import CSRArrays, read_only
 from ._runtime.caching import cached_property
@@ -57,8 +55,6 @@ class CorpusCounts:
            [1., 0., 0.],
            [1., 0., 0.]])
     """
-
-    _whole: "weakref.ref[CorpusCounts] | None" = None  # see `_bare`
 
     def __init__(self, _totals: Totals, /) -> None:
         words, counts, document_counts, n_documents = _totals.selection.terms
@@ -201,9 +197,7 @@ class CorpusCounts:
         )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "CorpusCounts":
-        if is_dropping(memo):
-            return CorpusCounts(self._totals.without_counts())
-        return self
+        return self  # it never changes
 
     def __getstate__(self) -> dict[str, Any]:
         """Give plain values, under the names of the file format."""
@@ -253,18 +247,10 @@ class CorpusCounts:
         """Give the textbook PMI of every stored pair."""
         return Weighting().apply(self._pairs, *self._margins, Workers())
 
-    def _stand_behind(self, bare: "CorpusCounts") -> "CorpusCounts":
-        bare._whole = weakref.ref(self)
-        return bare
-
-    def _fullest(self) -> "CorpusCounts":
-        """Give the counts of which these are the bare copy, if they are at hand."""
-        return (self._whole and self._whole()) or self
-
     @cached_property
     def _bare(self) -> "CorpusCounts":
-        """What a vectorizer pickles: the terms, with no pairs and no documents."""
-        return self._stand_behind(CorpusCounts(self._totals.without_counts()))
+        """The terms alone, with no pairs and no documents."""
+        return CorpusCounts(self._totals.without_counts())
 
     @cached_property
     def _checksum(self) -> int:

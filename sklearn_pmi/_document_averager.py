@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -13,12 +14,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._counting.token_store import TokenStore
 from ._estimator.outside_vectors import as_word_vectors, share_files, warn_if_few_known
 from ._estimator.pooling_step import PoolingStep
-from ._estimator.validation import is_text, read_counts
-from ._features.pooling import POOLINGS, Pooling, PoolingModel
+from ._estimator.validation import is_text, read_counts, sample_rows
+from ._features.poolings import POOLINGS, learn_pooling, weigh_vectors
 from ._linalg.dense import unit_rows
-from ._model.term_table import TermTable
-from ._runtime.checks import UnavailableError, check_choice, check_workers
-from ._runtime.threads import Workers
+from ._model.model import Function
+from ._model.outside import aliases_of
+from ._model.table import Table
+from ._runtime.checks import check_choice, check_workers
+from ._runtime.threads import Workers, spans
 from ._runtime.types import Array, FilePath
 from ._text.containers import read_documents
 from ._text.tokenize import Chunk, Tokenizer
@@ -75,6 +78,7 @@ class DocumentAverager(PoolingStep):
     """
 
     pooling: str
+    _takes_text: bool
 
     def __init__(
         self,
@@ -131,7 +135,7 @@ class DocumentAverager(PoolingStep):
             reference = self._take_vectors()
             chunks = list(self._read(X, reset=True))
             self._fit_text(chunks, reference)
-            return self._wrap(self._term_table().embed(chunks, self._options()), X)
+            return self._wrap(self._embed(chunks), X)
 
     def transform(self, X: Any) -> Any:
         """Give each document's vector; zero if it has no known word.
@@ -147,11 +151,11 @@ class DocumentAverager(PoolingStep):
         check_is_fitted(self)
         workers = self._options()
         if self._takes_text:
-            rows = self._term_table().embed(self._read(X, reset=False), workers)
-        elif self._pooling_model:
+            rows = self._embed(self._read(X, reset=False))
+        elif self._fitted:
             counts = read_counts(self, X, reset=False)
-            self._check_same_vectors(getattr(X, "pooling_model", None))
-            rows = self._pooling().pool(counts, workers)
+            self._check_same_vectors(X)
+            rows = self._pool(counts, workers)
         else:
             rows = self._pooled_rows(X, reset=False)
             rows = unit_rows(rows) if self.norm == "l2" else rows
@@ -162,13 +166,8 @@ class DocumentAverager(PoolingStep):
         check_is_fitted(self)
         if not self._takes_text:
             self._check_input_features(input_features)
-        pooling_model = self._pooling_model
-        return self._numbered_names(
-            pooling_model.vectors.shape[1] if pooling_model else self.n_features_in_
-        )
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_pooling_model")
+        table = self._fitted
+        return self._numbered_names(table.width if table else self.n_features_in_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -181,9 +180,21 @@ class DocumentAverager(PoolingStep):
     def __sklearn_clone__(self) -> "DocumentAverager":
         return share_files(self, super().__sklearn_clone__())
 
-    @property
-    def _takes_text(self) -> bool:
-        return hasattr(self, "word_vectors_")
+    def _pooling_name(self) -> str | None:
+        if self._takes_text and self.pooling == "auto":
+            return "idf"
+        return super()._pooling_name()
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer.of(self)
+
+    def _function(self) -> Function:
+        return self._infer if self.unknown == "infer" else None
+
+    def _infer(self, words: list[str]) -> Array:
+        parts = [words[part] for part in spans(len(words), 1024)]
+        infer = self.word_vectors_._infer
+        return np.concatenate(list(self._options().map(infer, parts)))
 
     def _options(self) -> Workers:
         check_choice("pooling", self.pooling, POOLINGS)
@@ -195,57 +206,66 @@ class DocumentAverager(PoolingStep):
         documents = read_documents(self, X, reset=reset)
         return Tokenizer.of(self).chunks(documents, self._options())
 
+    def _embed(self, chunks: Iterable[Chunk]) -> Array:
+        return self._model.transform(chunks, self._function(), self._options())
+
     def _fit_after_embedder(self, X: Any) -> None:
-        self._options()
-        Tokenizer.of(self)
-        self._stop_words = check_stop_words(self)
+        workers, embedding = self._options(), getattr(X, "embedding", None)
+        check_stop_words(self)
+        self._tokenizer()
         self.__dict__.pop("word_vectors_", None)
-        self._pooling_model = getattr(X, "pooling_model", None)
-        if self._pooling_model:
-            read_counts(self, X, reset=True)
-        else:
-            self._pooled_rows(X, reset=True)
+        self._takes_text = False
         if self.unknown == "infer":
             raise ValueError(
                 "unknown='infer' needs `vectors`, because term counts have no column "
                 "for an unseen word. Use PMIVectorizer, or give this step "
                 "vectors=embedder.word_vectors_ and the text itself."
             )
-        inherited = X.align_to if self._pooling_model else None
-        align_to = inherited if self.align_to is None else self.align_to
-        if align_to is not None:
-            self._rotation = None
-            align_to = self._reference(align_to, self._pooling().vectors.shape[1])
-        self._align(align_to)
+        if embedding is None:
+            self._pooled_rows(X, reset=True)
+            self._keep(None, None, workers)
+            if self.align_to is not None:
+                _ = self._model  # which says why there is nothing to align
+            return
+        counts = read_counts(self, X, reset=True)
+        align_to = X.align_to if self.align_to is None else self.align_to
+        reference = self._reference(align_to, embedding.vectors.shape[1])
+        # Where the corpus is at hand, it teaches as it would in the embedder.
+        sample = X.corpus_counts and X.corpus_counts._totals.sample
+        documents = sample.terms if sample else sample_rows(counts, X.shape[1])
+        with workers.serial_blas():
+            name = str(self._pooling_name())
+            table = learn_pooling(name, embedding, documents, workers)
+            self._keep(table, reference, workers)
+        self._checksum = embedding.checksum()
 
     def _take_vectors(self) -> WordVectors | None:
         """Set `word_vectors_`, and give the vectors of `align_to`."""
         self._options()
-        self.word_vectors_ = as_word_vectors(self)
+        if self.pooling == "focused":
+            raise ValueError(
+                "pooling='focused' needs the vectors that PMISVDEmbedder learns. With "
+                "`vectors`, use 'idf', or give them to PMIVectorizer."
+            )
+        self.word_vectors_, self._takes_text = as_word_vectors(self), True
         return self._reference(self.align_to, self.word_vectors_.vectors.shape[1])
 
     def _fit_text(self, chunks: Iterable[Chunk], reference: WordVectors | None) -> None:
         workers = self._options()
-        self._stop_words = check_stop_words(self)
-        self._columns = self._spellings()
         with TokenStore(chunks) as store, workers.serial_blas():
-            self._pooling_model = self._learn(store, workers)
-        self._rotation = None
-        self._pooling()  # which refuses "focused"
-        self._align(reference)
+            self._keep(self._learn(store, workers), reference, workers)
 
-    def _spellings(self) -> Mapping[str, int]:
-        return Tokenizer.of(self).with_normal_forms(self.word_vectors_._rows)
-
-    def _learn(self, store: TokenStore, workers: Workers) -> PoolingModel:
+    def _learn(self, store: TokenStore, workers: Workers) -> Table:
         """Weight the words by the corpus. A spare term stands for unknown ones."""
         vectors, seen = self.word_vectors_, store.word_counts
         if not seen.n_documents:
             raise ValueError("X holds no documents; pass at least one.")
         store.require_spaced()
-        spare = len(vectors)
-        wanted = np.array([word not in self._stop_words for word in seen.words], bool)
-        numbers = np.where(wanted, look_up(seen.words, self._columns, spare), spare)
+        stop_words, spare = check_stop_words(self), len(vectors)
+        aliases = aliases_of(vectors._rows, self._tokenizer(), stop_words)
+        wanted = np.array([word not in stop_words for word in seen.words], bool)
+        words = [aliases.get(word, word) for word in seen.words]
+        numbers = np.where(wanted, look_up(words, vectors._rows), spare)
         counts, document_counts = np.zeros((2, spare + 1), np.int64)
         np.add.at(counts, numbers, seen.counts)
         np.maximum.at(document_counts, numbers, seen.document_counts)
@@ -254,9 +274,10 @@ class DocumentAverager(PoolingStep):
         warn_if_few_known(counts[:-1].sum(), seen.counts[wanted].sum())
         counts[-1] = document_counts[-1] = 0
         terms = WordCounts(vectors.words, counts, document_counts, seen.n_documents)
-        documents = store.sample(numbers.astype(np.int32), spare, workers).terms
-        table = vectors._array
-        return PoolingModel.learn(table, table, terms, documents, workers)
+        sample = store.sample(numbers.astype(np.int32), spare, workers).terms
+        name = str(self._pooling_name())
+        table = weigh_vectors(name, terms, vectors._array, sample, workers)
+        return replace(table, ignored=sorted(stop_words), aliases=aliases)
 
     def _require_inferred(self, words: list[str]) -> None:
         """Refuse a text of only unknown words, unless their spelling gives vectors."""
@@ -268,53 +289,13 @@ class DocumentAverager(PoolingStep):
                 "options match how it was made."
             )
 
-    def _pooling(self) -> Pooling:
-        name = self.pooling
-        if self._pooling_model is None:
-            raise UnavailableError(
-                "This DocumentAverager only passes rows on, so it has no term_vectors_ "
-                "and takes no align_to. Use those of the embedder before it."
-            )
-        if self._takes_text and name == "focused":
-            raise UnavailableError(
-                "pooling='focused' needs the vectors that PMISVDEmbedder learns. With "
-                "`vectors`, use 'idf', or give them to PMIVectorizer."
-            )
-        name = "idf" if self._takes_text and name == "auto" else name
-        return self._pooling_model.pooling(name, self.norm, self._rotation)
-
-    def _term_table(self) -> TermTable:
-        vectors, model = self.word_vectors_, self._pooling_model
-        return TermTable(
-            Tokenizer.of(self),
-            vectors.words,
-            self._columns,
-            self._pooling(),
-            model.counts if model else None,
-            self._stop_words,
-            vectors._infer if self.unknown == "infer" else None,
-        )
-
-    def _check_same_vectors(self, given: PoolingModel | None) -> None:
-        own = self._pooling_model
-        if given and own and given is not own and given.checksum != own.checksum:
+    def _check_same_vectors(self, X: Any) -> None:
+        embedding = getattr(X, "embedding", None)
+        if embedding and embedding.checksum() != self._checksum:
             raise ValueError(
                 "The embedder before this DocumentAverager has other vectors than when "
                 "the averager was fitted. Fit this step again, and the steps after it."
             )
-
-    def _store(self, state: dict[str, Any]) -> None:
-        super()._store(state)
-        state.pop("_columns", None)
-        if "_stop_words" in state:
-            state["_stop_words"] = sorted(state["_stop_words"])
-
-    def _restore(self) -> None:
-        super()._restore()
-        if self.__sklearn_is_fitted__():
-            self._stop_words = frozenset(self._stop_words)
-        if self._takes_text:
-            self._columns = self._spellings()
 
     def _pooled_rows(self, X: Any, *, reset: bool) -> Array:
         if sparse.issparse(X) or is_text(X):

@@ -1,5 +1,6 @@
 """The estimator that goes from strings to classes and their probabilities."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -230,7 +231,7 @@ class PMIClassifier(ClassifierMixin, Labelled):  # type: ignore[misc]
 
     def _decide(self, X: Any) -> tuple[Array, str, Array]:
         """Give the logits, with the kind of target and the classes that they are of."""
-        self = self._snapshot()  # which a fit in another thread does not change
+        self = copy.copy(self)  # which a fit in another thread does not change
         model, workers = self._model, check_workers(self.n_jobs)
         distinct = self._distinct(X, reset=False)
         chunks = list(model.tokenizer.chunks(distinct, workers))

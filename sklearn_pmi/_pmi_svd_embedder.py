@@ -8,17 +8,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._corpus_counts import CorpusCounts
-from ._counting.sample import choose
 from ._estimator.outputs import TermCounts
 from ._estimator.pooling_step import PoolingStep
-from ._estimator.validation import read_counts
-from ._features.document_axes import BREADTH, focus
-from ._features.pooling import POOLINGS, Pooling, PoolingModel, sublinear, term_weights
-from ._linalg.csr import CSRArrays
+from ._estimator.validation import read_counts, sample_rows
+from ._features.poolings import POOLINGS, Embedding, learn_pooling
+from ._linalg.csr import CSRArrays, transpose
 from ._linalg.dense import unit_rows
-from ._linalg.sketch import random_rows
 from ._runtime.checks import (
-    UnavailableError,
     check_choice,
     check_integer,
     check_real,
@@ -28,7 +24,6 @@ from ._runtime.checks import (
 from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath
 from ._text.containers import forget_columns, row_labels_of
-from ._text.numbering_kernel import hash_words
 from ._text.vocabulary import WordCounts
 from ._word_vectors.factorisation import factorise
 from ._word_vectors.islands import find_islands, lookalikes
@@ -43,14 +38,14 @@ _FOLLOW = (
 )
 
 
-class _Evidence(NamedTuple):
+class _Corpus(NamedTuple):
     """What the embedder learns from, wherever it came from."""
 
     terms: WordCounts
     table: CSRArrays  # terms x contexts
     context_counts: Array
     documents: CSRArrays  # a sample, as document-term counts
-    spelt: bool  # whether the terms are real names
+    is_named: bool  # whether the terms are real words, and not numbers of columns
 
 
 class PMISVDEmbedder(PoolingStep):
@@ -89,19 +84,20 @@ class PMISVDEmbedder(PoolingStep):
         to unit length. From 0 to 2.
     subword_weight : float, default=1.5
         How much of what a word's spelling predicts is added to its vector. It falls to
-        0 by itself where spelling says nothing of meaning, as with ids.
+        0 by itself where spelling says nothing of meaning, as with ids. At 0, spelling
+        has no part in "focused" features either.
     pooling : str or None, default="auto"
         How a document's words make its vector.
 
         - "auto" is "focused".
-        - "focused" sums, with weights like TF-IDF's, term vectors that were turned
-          towards the directions in which documents differ. It gives the best
-          features, on other axes than those of `word_vectors_`.
+        - "focused" is the method of :class:`PMIVectorizer`, on these word vectors. It
+          gives the best features, on other axes than those of `word_vectors_`.
         - "idf" sums the word vectors, weighted by (1 + log tf) * idf.
         - "mean" and "max" take the mean and the maximum of the word vectors.
         - "sif" weights the mean by 0.001 / (0.001 + f), and removes the direction that
           the documents have in common.
-        - None passes the counts on, for a :class:`DocumentAverager` to pool.
+        - None passes the counts on, for a :class:`DocumentAverager` to pool. It is the
+          quickest way to word vectors alone.
     norm : "l2" or None, default="l2"
         Whether document vectors are scaled to unit length.
     context : {"auto", "window", "row"}, default="auto"
@@ -171,7 +167,7 @@ class PMISVDEmbedder(PoolingStep):
     'dog'
     """
 
-    _pooling_model: PoolingModel
+    _embedding: Embedding | None  # None once it is compressed
 
     def __init__(
         self,
@@ -224,19 +220,19 @@ class PMISVDEmbedder(PoolingStep):
         weighting, workers = self._options()
         reference = self._reference(self.align_to, self.n_components)
         with self._fitting(), workers.serial_blas():
-            evidence = self._gather(X, workers)
-            terms = evidence.terms
-            values, vectors, focused = self._learn(evidence, weighting, workers)
-            lone = np.flatnonzero(~focused.any(axis=1) & (terms.counts > 0))
-            keys = hash_words([str(terms.words[i]) for i in lone.tolist()])
-            focused[lone] = random_rows(keys, focused.shape[1])
-            self._pooling_model = PoolingModel.learn(
-                vectors, focused, terms, evidence.documents, workers, lone
-            )
-            self.singular_values_ = np.pad(values, (0, self.n_components - len(values)))
+            corpus = self._gather(X, workers)
+            terms, k = corpus.terms, int(self.n_components)
+            values, vectors = self._learn(corpus, weighting, workers)
+            self.singular_values_ = np.pad(values, (0, k - len(values)))
             self.word_vectors_ = WordVectors(terms.words, vectors, counts=terms.counts)
-            # Without pooling, the step that follows does the turning.
-            self._align(reference if self.pooling else None)
+            has_subwords = corpus.is_named and bool(self.subword_weight)
+            self._embedding = embedding = Embedding(
+                list(terms.words), *terms[1:], self.word_vectors_._array, has_subwords
+            )
+            table = None
+            if name := self._pooling_name():
+                table = learn_pooling(name, embedding, corpus.documents, workers)
+            self._keep(table, reference, workers)
         return self
 
     def transform(self, X: Any) -> Any:
@@ -256,24 +252,24 @@ class PMISVDEmbedder(PoolingStep):
         check_is_fitted(self)
         self._check_pooling()
         counts = read_counts(self, X, reset=False)
-        if self.pooling is None:
-            output = TermCounts(counts.to_scipy(self.n_features_in_))
-            output.pooling_model, output.row_labels = (
-                self._pooling_model,
-                row_labels_of(X),
-            )
-            output.fingerprint, output.align_to = self._fingerprint, self.align_to
-            return output
-        workers = check_workers(self.n_jobs)
-        return self._wrap(self._pooling().pool(counts, workers), X)
+        if self.pooling is not None:
+            return self._wrap(self._pool(counts, check_workers(self.n_jobs)), X)
+        output = TermCounts(counts.to_scipy(self.n_features_in_))
+        output.embedding, output.align_to = self._embedding, self.align_to
+        output.fingerprint, output.row_labels = self._fingerprint, row_labels_of(X)
+        if self.context != "row":
+            output.corpus_counts = getattr(X, "corpus_counts", None)
+        return output
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the components, or with ``pooling=None`` the terms."""
         check_is_fitted(self)
         self._check_input_features(input_features)
-        if self.pooling is None:
-            return np.array(self.word_vectors_.words, dtype=object)
-        return self._numbered_names(len(self.singular_values_))
+        if self.pooling is not None:
+            return self._numbered_names(len(self.singular_values_))
+        if self._embedding is None:
+            return self._numbered_names(self.n_features_in_)
+        return np.array(self._embedding.words, dtype=object)
 
     @property
     def components_(self) -> Array:
@@ -287,13 +283,15 @@ class PMISVDEmbedder(PoolingStep):
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def _pooling(self) -> Pooling:
-        if self.pooling is None:
-            raise UnavailableError(
-                "With pooling=None this step pools nothing. Use the DocumentAverager "
-                "that follows it."
-            )
-        return self._pooling_model.pooling(self.pooling, self.norm, self._rotation)
+    def _store(self, state: dict[str, Any]) -> None:
+        super()._store(state)
+        if embedding := state.get("_embedding"):
+            state["_embedding"] = list(embedding)
+
+    def _restore(self) -> None:
+        super()._restore()
+        if fields := vars(self).get("_embedding"):
+            self._embedding = Embedding(*fields)
 
     def _check_pooling(self) -> None:
         check_choice("pooling", self.pooling, [*POOLINGS, None])
@@ -315,14 +313,14 @@ class PMISVDEmbedder(PoolingStep):
         )
         return weighting, check_workers(self.n_jobs, self.verbose)
 
-    def _gather(self, X: Any, workers: Workers) -> _Evidence:
+    def _gather(self, X: Any, workers: Workers) -> _Corpus:
         counts = X if isinstance(X, CorpusCounts) else getattr(X, "corpus_counts", None)
         if counts is not None and self.context != "row":
             forget_columns(self)
             self.n_features_in_ = len(counts.terms)
             self._fingerprint = counts._fingerprint
             contexts = counts.term_counts[: counts._selection.n_contexts]
-            return _Evidence(
+            return _Corpus(
                 counts._word_counts,
                 counts._pairs,
                 contexts,
@@ -344,75 +342,53 @@ class PMISVDEmbedder(PoolingStep):
         names = counts.terms if counts else getattr(self, "feature_names_in_", None)
         return _from_rows(rows, self.n_features_in_, names, workers)
 
-    def _factorise(
-        self, evidence: _Evidence, weighting: Weighting, workers: Workers
+    def _learn(
+        self, corpus: _Corpus, weighting: Weighting, workers: Workers
     ) -> tuple[Array, Array]:
-        """Give the singular values, and vectors with BREADTH times the components."""
-        k = int(self.n_components)
-        values, wide = factorise(
-            evidence.table,
-            evidence.terms.counts,
-            evidence.context_counts,
+        """Give the singular values and the word vectors."""
+        k, terms = int(self.n_components), corpus.terms
+        islands = find_islands(corpus.table, len(corpus.context_counts))
+        values, vectors = factorise(
+            corpus.table,
+            terms.counts,
+            corpus.context_counts,
             k,
             workers,
             weighting=weighting,
             singular_value_power=self.singular_value_power,
             random_state=self.random_state,
-            spare=(BREADTH - 1) * k,
         )
-        if len(values) < k:
-            warnings.warn(_short_rank(k, len(values), evidence), stacklevel=4)
-        return values[:k], wide
-
-    def _learn(
-        self, evidence: _Evidence, weighting: Weighting, workers: Workers
-    ) -> tuple[Array, Array, Array]:
-        """Give the singular values, the word vectors and the "focused" vectors."""
-        islands = find_islands(evidence.table, len(evidence.context_counts))
-        values, wide = self._factorise(evidence, weighting, workers)
-        terms, rank = evidence.terms, len(values)
-        vectors = focused = unit_rows(wide[:, :rank])
-        if rank:
-            documents = sublinear(evidence.documents, term_weights(terms)["focused"])
-            focused = focus(unit_rows(wide, out=wide), rank, documents, workers)
-            del wide, documents
-            tables = [vectors, focused]
-            lost = ~(vectors.any(axis=1) & focused.any(axis=1))
-            if self.subword_weight and evidence.spelt:
+        if rank := len(values):
+            lost = ~unit_rows(vectors, out=vectors).any(axis=1)
+            if self.subword_weight and corpus.is_named:
                 weight = float(self.subword_weight)
                 add_spelling(
-                    terms.words, terms.counts, vectors, tables, weight, workers
+                    terms.words, terms.counts, vectors, [vectors], weight, workers
                 )
                 unit_rows(vectors, out=vectors)
-            vectors[lost] = focused[lost] = 0
-            lost |= lookalikes(islands, tables)
-            vectors[lost] = focused[lost] = 0
-        if rank < self.n_components:
-            padding = [(0, 0), (0, self.n_components - rank)]
-            return values, np.pad(vectors, padding), np.pad(focused, padding)
-        return values, vectors, focused
+            vectors[lost] = 0
+            vectors[lookalikes(islands, [vectors])] = 0
+        if rank < k:
+            warnings.warn(_short_rank(k, rank, corpus), stacklevel=3)
+            vectors = np.pad(vectors, [(0, 0), (0, k - rank)])
+        return values, vectors
 
 
-def _from_rows(
-    rows: CSRArrays, n_terms: int, names: Any, workers: Workers
-) -> _Evidence:
+def _from_rows(rows: CSRArrays, n_terms: int, names: Any, workers: Workers) -> _Corpus:
     """Take each row of a matrix as a context, and as a document."""
-    matrix = rows.to_scipy(n_terms)
-    table = CSRArrays.of(matrix.T.tocsr())
+    table = transpose(rows, n_terms)
     counts, sizes = plain_margins(table, rows.n_rows, workers)
     words = [f"x{i}" for i in range(n_terms)] if names is None else list(names)
-    # Multiples of the golden ratio spread the sample evenly over the rows.
-    keys = np.arange(rows.n_rows) * 0.6180339887498949 % 1
-    return _Evidence(
+    return _Corpus(
         WordCounts(words, counts, np.diff(table.indptr), rows.n_rows),
         table,
         sizes,
-        CSRArrays.of(matrix[choose(keys, sizes)]),
-        spelt=names is not None,
+        sample_rows(rows, n_terms),
+        is_named=names is not None,
     )
 
 
-def _short_rank(k: int, rank: int, evidence: _Evidence) -> str:
+def _short_rank(k: int, rank: int, corpus: _Corpus) -> str:
     if not rank:
         return (
             "The PMI matrix is all zero, so every word vector is zero, and features "
@@ -421,6 +397,6 @@ def _short_rank(k: int, rank: int, evidence: _Evidence) -> str:
         )
     return (
         f"n_components={k} is above the rank of the PMI matrix, {rank} (it has "
-        f"{evidence.table.n_rows} terms and {len(evidence.context_counts)} contexts), "
+        f"{corpus.table.n_rows} terms and {len(corpus.context_counts)} contexts), "
         "so word vectors are padded with zeros. Use more text or fewer components."
     )

@@ -1,15 +1,20 @@
 """The estimator that turns any strings into dense features in one step."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
+from ._corpus_counts import CorpusCounts
+from ._counting.distinct_total import DistinctTotal
+from ._counting.running_total import RunningTotal
 from ._counting.token_store import TokenStore
-from ._estimator.batch_state import BatchState, LazyModel
 from ._estimator.one_step import OneStep
+from ._estimator.pending import Pending
 from ._estimator.recipe import Recipe
 from ._model.model import Model
 from ._runtime.checks import UnavailableError
 from ._runtime.types import FilePath
+from ._text.vocabulary import WordCounts
 from ._word_vectors.vectors import WordVectors
 
 
@@ -90,8 +95,10 @@ class PMIVectorizer(OneStep):
     """
 
     _kind = "PMIVectorizer"
-    _fitted: Any  # a Model, or after partial_fit a LazyModel
-    _batches: BatchState | None = None
+    _fitted: Any  # a Model, which after partial_fit is Pending
+    _batches: DistinctTotal | None = None  # what partial_fit can add to
+    _stores_counts = False  # whether a pickle has that
+    _recipe: tuple[Recipe, dict[str, Any]] | None = None  # with its parameters
 
     def __init__(
         self,
@@ -164,27 +171,17 @@ class PMIVectorizer(OneStep):
         -------
         self
         """
-        first = not self.__sklearn_is_fitted__()
-        if not first and self._batches is None:
-            raise ValueError(
-                "partial_fit has no whole counts to add to. fit cuts those of all but "
-                "a small corpus, and its pickles, saved files, compress and "
-                "drop_counts leave them out. Give every batch to partial_fit, the "
-                "first one too, and store that estimator with pickle; or fit again "
-                "with align_to."
-            )
-        with self._drafting(afresh=first) as draft:
-            recipe, parameters = draft._next_recipe()
-            total = (draft._batches or BatchState.empty(recipe)).resumed(recipe)
-            total = total.add(draft._distinct(X, reset=first), recipe.tokenizer)
-            draft._batches = BatchState(total)
-            draft._fitted = LazyModel(total, recipe, parameters)
+        with self._adding() as draft:
+            recipe = draft._next_recipe()
+            total = draft._total_so_far(recipe)
+            distinct = draft._distinct(X, reset=total.pairs.is_empty)
+            draft._run_on(total.add(distinct, recipe.tokenizer), recipe)
         return self
 
     @property
     def _model(self) -> Model:
         fitted: Any = super()._model
-        model: Model = fitted.model if type(fitted) is LazyModel else fitted
+        model: Model = fitted.get() if type(fitted) is Pending else fitted
         return model
 
     def _fit(self, X: Any, *, transform: bool) -> Any:
@@ -194,14 +191,11 @@ class PMIVectorizer(OneStep):
             with TokenStore(recipe.tokenizer.chunks(distinct, workers)) as store:
                 with workers.serial_blas():
                     counts, rule = recipe.count(store, distinct.numbers())
-                draft._fitted = model = recipe.learn(
-                    counts, rule, store.word_counts.words
-                )
-                draft._batches = None
+                model = recipe.learn(counts, rule, store.word_counts.words)
+                draft._keep(model)
                 if not counts.selection.is_cut:
-                    draft._batches = BatchState.of_counts(
-                        counts, distinct.keys(), rule.tally, is_stored=False
-                    )
+                    seen = distinct.keys()
+                    draft._batches = DistinctTotal.of(counts, seen, rule.tally)
                 del counts
                 if not transform:
                     return None
@@ -209,20 +203,52 @@ class PMIVectorizer(OneStep):
                     rows = model.transform(store.chunks(), None, workers)
             return draft._wrap(distinct.expand(rows), X)
 
-    def _next_recipe(self) -> tuple[Recipe, dict[str, Any]]:
+    def _keep(self, model: Model) -> None:
+        self._fitted, self._stores_counts = model, False
+        self._batches = self._recipe = None
+
+    def _drop_counts(self) -> None:
+        if self.__sklearn_is_fitted__():
+            self._keep(self._model)
+
+    def _next_recipe(self) -> Recipe:
         """Check the parameters, and read their files, only if they have changed."""
-        parameters, last = self.get_params(deep=False), vars(self).get("_fitted")
-        if isinstance(last, LazyModel) and all(
-            value is last.parameters[name] for name, value in parameters.items()
-        ):
-            return last.recipe, parameters
-        return Recipe.of(self), parameters
+        now = self.get_params(deep=False)
+        if not self._recipe or any(now[x] is not self._recipe[1][x] for x in now):
+            self._recipe = Recipe.of(self), now
+        return self._recipe[0]
+
+    def _total_so_far(self, recipe: Recipe) -> DistinctTotal:
+        pairs = RunningTotal(recipe.window, recipe.tokenizer.settings(), recipe.workers)
+        if not self.__sklearn_is_fitted__():
+            return DistinctTotal(pairs)
+        if self._batches is None:
+            raise ValueError(
+                "partial_fit has no whole counts to add to. fit cuts those of all but "
+                "a small corpus, and its pickles, saved files, compress and "
+                "drop_counts leave them out. Give every batch to partial_fit, the "
+                "first one too, and store that estimator with pickle; or fit again "
+                "with align_to."
+            )
+        return replace(self._batches, pairs=pairs.resuming(self._batches.pairs))
+
+    def _run_on(self, total: DistinctTotal, recipe: Recipe) -> None:
+        self._batches, self._stores_counts = total, True
+        self._fitted = Pending(lambda: recipe.learn_from_total(total))
 
     def _store(self, state: dict[str, Any]) -> None:
-        state["_batches"] = self._batches and self._batches.state()
+        state.pop("_recipe", None)
+        total, state["_batches"] = self._batches, None
+        if self._stores_counts and total and not total.pairs.is_empty:
+            counts, seen, tally = total.settled()
+            state["_batches"] = {
+                "counts": CorpusCounts(counts),
+                "seen": seen,
+                "tally": list(tally),
+            }
         try:
             super()._store(state)
-        except UnavailableError:  # the batches so far give no model
+        except (UnavailableError, MemoryError):  # the counts give no model yet, or here
             state["_fitted"] = None
             if state["_batches"] is None:
                 del state["_fitted"]
@@ -230,6 +256,8 @@ class PMIVectorizer(OneStep):
     def _restore(self) -> None:
         super()._restore()
         if state := vars(self).get("_batches"):
-            self._batches = BatchState.of_state(state)
+            counts, tally = state["counts"]._totals, WordCounts(*state["tally"])
+            total = DistinctTotal.of(counts, state["seen"], tally)
+            self._batches, self._stores_counts = total, True
             if self._fitted is None:
-                self._fitted = LazyModel(self._batches.total, *self._next_recipe())
+                self._run_on(total, self._next_recipe())

@@ -140,7 +140,7 @@ def _fit(vectorizer: CooccurrenceVectorizer, partitions: list[Any]) -> None:
     selection = options.require(_count_words(partitions, tokenizer, spaced=True))
     totals = _count_pairs(partitions, tokenizer, selection, window, workers)
     forget_columns(vectorizer)
-    vectorizer._state = CorpusCounts(totals)
+    vectorizer._keep(CorpusCounts(totals))
 
 
 def _fit_features(vectorizer: PMIVectorizer, partitions: list[Any]) -> None:
@@ -153,8 +153,7 @@ def _fit_features(vectorizer: PMIVectorizer, partitions: list[Any]) -> None:
         partitions, tokenizer, selection, recipe.window, recipe.workers
     )
     forget_columns(vectorizer)
-    vectorizer._batches = None
-    vectorizer._fitted = recipe.learn(totals, rule)
+    vectorizer._keep(recipe.learn(totals, rule))
 
 
 def _without_repeats(

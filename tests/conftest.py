@@ -31,7 +31,7 @@ def small_pieces(monkeypatch):
     """Make a small corpus span many chunks and blocks, as a large one does."""
     monkeypatch.setattr("sklearn_pmi._text.tokenize._CHUNK_SIZE", 300)
     monkeypatch.setattr("sklearn_pmi._counting.token_store.BLOCK_SIZE", 100)
-    monkeypatch.setattr("sklearn_pmi._counting.batches.BLOCK_SIZE", 400)
+    monkeypatch.setattr("sklearn_pmi._counting.running_total.BLOCK_SIZE", 400)
     monkeypatch.setattr("sklearn_pmi._counting.tables._BAND_ENTRIES", 200)
     monkeypatch.setattr("sklearn_pmi._counting.sample._BUDGET", 2000)
     monkeypatch.setattr("sklearn_pmi._linalg.ridge._SMALL", 0)

@@ -188,26 +188,6 @@ def pool(counts, vectors, pooling):
     return rows - np.outer(rows @ common, common)
 
 
-def pool_focused(counts, wide, k):
-    """Pool documents by the default method, from word vectors of 3k components."""
-    holders = (counts > 0).sum(axis=0)
-    idf = 1 + np.log((1 + len(counts)) / (1 + holders))
-    weights = idf * np.sqrt(counts.sum(axis=0) / holders)
-    weighted = damp(counts) * weights
-    distinct = np.unique(weighted[weighted.any(axis=1)], axis=0)
-    pooled = unit(distinct @ unit(wide))
-    axes = np.linalg.svd(pooled)[2][:k].T
-    vectors, documents = unit(wide) @ axes, unit(pooled @ axes)
-    documents -= documents.mean(axis=0)
-    spread = math.sqrt((documents**2).sum(axis=1).mean())
-    for term in range(len(vectors)):
-        around = documents[distinct[:, term] > 0]
-        shrink = math.sqrt(len(around) / (len(around) + 3))
-        vectors[term] += 0.7 * shrink * around.mean(axis=0) / max(spread, 0.1)
-    vectors[:, 0] *= 0.2
-    return unit(weighted @ vectors)
-
-
 def random_corpus(seed, n_documents=30, n_words=25, longest=20):
     """Give token lists, some of them empty, with Zipf's frequencies."""
     rng = np.random.default_rng(seed)

@@ -91,7 +91,8 @@ def place(counts, terms, columns, meaning):
     totals, frequencies = counts.sum(axis=0), (counts > 0).sum(axis=0)
     pieces = features[:, : -len(terms)]
     holds, trust = pieces > 0, np.sqrt(totals) / np.sqrt(totals).mean()
-    weighted = (own * burstiness)[:, None] * meaning
+    weight = own * burstiness  # an unseen word weighs as a rare term does
+    weighted = (np.median(weight[len(terms) // 2 :]) / weight)[:, None] * meaning
     means = (holds.T * trust) @ weighted / (trust @ holds + 1)[:, None]
     rarity = idf(frequencies @ holds, len(counts))[:, None] ** 1.3
     rows = 1.5 * rarity * (pieces.T @ columns) + means / np.median(holds.sum(axis=1))

@@ -55,7 +55,9 @@ def test_a_retrained_model_is_only_turned_and_finds_its_stored_rows(
     assert_allclose(turned[:, 40:], free[:, 40:], atol=1e-3)
     if turned.shape[1] > 40:  # its first columns keep the earlier constant
         free[:, :40] *= np.linalg.norm(stored[0, :40]) / np.linalg.norm(free[0, :40])
-    assert_allclose(turned @ turned.T, free @ free.T, atol=2e-3)
+    # A table of bytes is rounded again once it is rotated.
+    error = 2e-3 if not hasattr(plain[0], "exact_weight") else 1e-2
+    assert_allclose(turned @ turned.T, free @ free.T, atol=error)
 
     def recognised(rows, k=40):
         nearest = (rows[:240, :k] @ stored[:240, :k].T).argmax(axis=1)

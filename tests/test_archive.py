@@ -127,13 +127,8 @@ def test_a_lack_of_memory_is_not_called_damage(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "name",
     [
-        *[
-            "table.keys",
-            "table.rows",
-            "table.counts",
-            "held_out.keys",
-            "held_out.scores",
-        ],
+        *["table.keys", "table.counts", "table.rows.codes", "table.rows.scales"],
+        *["held_out.keys", "held_out.scores"],
         *["scores.keys", "scores.rows", "scores.squares", "scores.bias"],
     ],
 )

@@ -103,5 +103,5 @@ def test_limits_that_drop_every_context_raise():
 
 def test_a_batch_shares_those_before_it_and_copies_none():
     vectorizer = CooccurrenceVectorizer().partial_fit(["a b"])
-    before = vectorizer._state.batches.waiting
-    assert vectorizer.partial_fit(["b c"])._state.batches.waiting.earlier is before
+    before = vectorizer._running[0].waiting
+    assert vectorizer.partial_fit(["b c"])._running[0].waiting.earlier is before

@@ -3,6 +3,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+import planted
 import pytest
 import reference
 from checks import out_of_memory, peak_of
@@ -17,6 +18,7 @@ from sklearn_pmi import (
     CooccurrenceVectorizer,
     DocumentAverager,
     PMISVDEmbedder,
+    PMIVectorizer,
     WordVectors,
 )
 
@@ -62,22 +64,36 @@ def test_values_and_vectors_equal_naive_code(window, weighting, pmi):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_default_pooling_equals_naive_code(seed):
-    documents = reference.random_corpus(seed, 60)
-    terms = reference.terms_of(documents)
-    counts = reference.term_counts(documents, terms)
-    table, totals = (
-        reference.pair_counts(documents, terms, 15, "harmonic"),
-        counts.sum(0),
+def test_the_default_pooling_is_the_one_step_method_on_its_own_vectors(
+    seed, monkeypatch
+):
+    documents = list({str(x): x for x in reference.random_corpus(seed, 60)}.values())
+    parts = make_pipeline(CooccurrenceVectorizer(), PMISVDEmbedder(4, **WEIGHTING))
+    found = parts.fit_transform(documents)
+    monkeypatch.setattr(
+        "sklearn_pmi._estimator.recipe.pmi_vectors",
+        lambda _, evidence, *__: parts[1].word_vectors_[evidence.terms.words],
     )
-    left, values, _ = np.linalg.svd(
-        reference.pmi(table, totals, totals, pmi="soft", **WEIGHTING)
-    )
-    expected = reference.pool_focused(counts, left[:, :12] * values[:12] ** 0.25, 4)
-    found = make_pipeline(
-        CooccurrenceVectorizer(), PMISVDEmbedder(4, subword_weight=0, **WEIGHTING)
-    ).fit_transform(documents)
-    assert_allclose(found @ found.T, expected @ expected.T, atol=2e-3)
+    expected = PMIVectorizer(4).fit_transform(documents)
+    assert_allclose(found @ found.T, expected @ expected.T, atol=0.03)
+    other = parts.set_params(pmisvdembedder__pmi="raw").fit_transform(documents)
+    assert np.abs(other @ other.T - found @ found.T).max() > 0.1
+
+
+def test_an_embedder_that_does_not_pool_makes_no_features(model, texts, monkeypatch):
+    expected = model.fit(texts)[1].components_
+    monkeypatch.setattr("sklearn_pmi._pmi_svd_embedder.learn_pooling", None)
+    model[1].set_params(pooling=None)
+    assert_array_equal(model.fit(texts)[1].components_, expected)
+
+
+def test_another_pooling_needs_another_fit_and_another_norm_does_not(model, texts):
+    unit = model.fit_transform(texts)
+    rows = model.set_params(pmisvdembedder__norm=None).transform(texts)
+    assert np.ptp(np.linalg.norm(rows, axis=1)) > 0.1
+    assert_allclose(reference.unit(rows), unit, atol=1e-6)
+    with pytest.raises(ValueError, match="now has pooling='idf'"):
+        model.set_params(pmisvdembedder__pooling="idf").transform(texts)
 
 
 def test_the_textbook_method_is_the_unit_rows_of_u():
@@ -156,7 +172,7 @@ def test_the_defaults_work_on_four_sentences_padded_with_zeros():
     with pytest.warns(UserWarning, match="above the rank"):
         rows = model.fit_transform(texts)
     assert rows.shape == (4, 100)
-    assert not rows[:, 8:].any()
+    assert not model[-1].components_[8:].any()
     assert not model[-1].singular_values_[8:].any()
     assert rows[0] @ rows[1] > rows[0] @ rows[2] + 0.3
 
@@ -167,7 +183,7 @@ def test_one_word_documents_give_distinct_rows_and_no_word_vectors(
     model, pooling, n_words
 ):
     model[-1].set_params(pooling=pooling, n_components=64)
-    words = [f"w{i}" for i in range(n_words)]
+    words = planted.random_words(np.random.default_rng(0), n_words).tolist()
     with pytest.warns(UserWarning, match="all zero"):
         rows = model.fit_transform(words)
     assert_allclose(np.linalg.norm(rows, axis=1), 1, rtol=1e-5)
@@ -329,6 +345,6 @@ def test_padding_makes_no_square_table_of_its_width():
 
 
 def test_a_lack_of_memory_names_the_settings(model, texts, monkeypatch):
-    monkeypatch.setattr("sklearn_pmi._pmi_svd_embedder.focus", out_of_memory)
+    monkeypatch.setattr("sklearn_pmi._pmi_svd_embedder.learn_pooling", out_of_memory)
     with pytest.raises(MemoryError, match="smaller n_components"):
         model.fit(texts)

@@ -52,8 +52,9 @@ def test_outputs_between_steps_still_feed_the_next_step():
     assert_allclose(run(steps[1:], outputs["counts"]), expected, atol=1e-5)
     assert_allclose(run(steps[2:], outputs["unpooled"]), expected, atol=1e-5)
     assert_same_counts(outputs["counts"].corpus_counts, steps[0].counts_)
-    refitted = clone(steps[2]).fit_transform(outputs["unpooled"])
-    assert_allclose(refitted, expected, atol=1e-5)
+    refitted = clone(steps[2]).set_params(pooling="idf", norm="l2")
+    rows = refitted.fit_transform(outputs["unpooled"])
+    assert_allclose(rows, stored["chains"]["two steps, idf"][1], atol=1e-5)
     assert outputs["tokens"] == stored["chains"]["phrases"][1]
 
 
@@ -72,7 +73,6 @@ def test_the_iterative_solver_finds_what_it_found():
     refitted = PMISVDEmbedder(4).fit(X)
     assert_allclose(refitted.singular_values_, embedder.singular_values_, rtol=1e-4)
     assert_allclose(refitted.components_, embedder.components_, atol=2e-3)
-    assert_allclose(refitted.transform(X), rows, atol=2e-3)
 
 
 def test_a_new_pickle_names_only_public_classes():

@@ -69,8 +69,9 @@ def test_outputs_between_steps_still_feed_the_next_step(stored):
     outputs, (steps, expected) = stored["outputs"], stored["chains"]["three steps"]
     assert_allclose(run(steps[1:], outputs["counts"]), expected, atol=1e-5)
     assert_allclose(run(steps[2:], outputs["unpooled"]), expected, atol=1e-5)
-    refitted = clone(steps[2]).fit_transform(outputs["unpooled"])
-    assert_allclose(refitted, expected, atol=1e-5)
+    refitted = clone(steps[2]).set_params(pooling="idf")
+    rows = refitted.fit_transform(outputs["unpooled"])
+    assert_allclose(rows, stored["chains"]["idf"][1], atol=1e-5)
     assert outputs["tokens"] == stored["chains"]["phrases"][1]
 
 

@@ -13,11 +13,10 @@ import reference_strings as naive
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_pmi import CooccurrenceVectorizer, PMIVectorizer, TargetPMIVectorizer
+from sklearn_pmi._estimator import recipe
 from sklearn_pmi._features import fit, meaning, placing
-from sklearn_pmi._features.documents import Documents, weigh_terms
+from sklearn_pmi._features.evidence import Evidence
 from sklearn_pmi._features.joint_axes import joint_axes
-from sklearn_pmi._features.pooling import sublinear
-from sklearn_pmi._features.subwords import spell_terms
 from sklearn_pmi._linalg.sketch import random_rows
 from sklearn_pmi._runtime.threads import Workers
 from sklearn_pmi._text.numbering_kernel import hash_words
@@ -36,20 +35,18 @@ def corpus():
     lists = [[*text.split(), "!"] for text in reference.topic_corpus(0, 150)[0]]
     vectorizer = CooccurrenceVectorizer(min_count=1, window_weighting="uniform")
     totals = vectorizer.fit(lists).counts_._totals
-    terms, sample = totals.selection.terms, sublinear(totals.sample.terms)
-    words, weights = list(terms.words), weigh_terms(terms, sample)
-    spelling, counts = (
-        spell_terms(words, terms, weights),
-        reference.term_counts(lists, words),
-    )
+    terms, words = totals.selection.terms, list(totals.selection.terms.words)
+    evidence = Evidence.of(terms, words, totals.sample.terms)
+    counts = reference.term_counts(lists, words)
     features = naive.spelling(counts, words)
     return SimpleNamespace(
         totals=totals,
         terms=terms,
-        keys=hash_words(words),
-        weight=(weights.idf * weights.burstiness).astype(np.float32),
-        spelling=spelling,
-        documents=Documents.of(sample, spelling.squares),
+        evidence=evidence,
+        keys=evidence.keys,
+        weight=evidence.weights,
+        spelling=evidence.subwords,
+        documents=evidence.documents,
         pairs=reference.pair_counts(lists, words, 15, "uniform"),
         counts=counts,
         features=features,
@@ -79,7 +76,7 @@ def test_weights_and_spelling_equal_naive_code(corpus):
 
 def test_the_pmi_vectors_equal_naive_code(corpus):
     c = corpus
-    found = meaning.pmi_vectors(c.totals, c.keys, c.weight, c.documents, 20, WORKERS)
+    found = meaning.pmi_vectors(c.totals, c.evidence, 20, WORKERS)
     given = c.pairs, c.terms.counts, c.naive_documents, c.keys, c.naive_weight
     assert_same_products(found, naive.pmi_vectors(*given, 20))
 
@@ -91,6 +88,15 @@ def test_documents_are_added_as_naive_code_adds_them(corpus):
         corpus.vectors, corpus.naive_documents, corpus.weight
     )
     assert_allclose(found, expected, atol=1e-4)
+
+
+def test_the_meaning_of_a_term_is_weighted_by_its_idf_and_burstiness(corpus):
+    c = corpus
+    found = fit._meaning(c.evidence, c.vectors.copy(), 0.5, WORKERS)
+    expected = naive.add_documents(c.vectors, c.naive_documents, c.naive_weight)
+    expected *= c.naive_weight[:, None]
+    typical = np.median(np.linalg.norm(c.naive_documents @ expected, axis=1))
+    assert_allclose(found, 0.5 * expected / typical, atol=1e-3)
 
 
 def test_the_joint_axes_equal_naive_code(corpus):
@@ -107,12 +113,7 @@ def test_terms_and_pieces_are_placed_as_naive_code_places_them(corpus, rng):
     c, n_terms = corpus, len(corpus.keys)
     columns = rng.normal(0, 0.01, c.vectors.shape).astype("f4")
     found = np.empty((n_terms + len(c.spelling.keys), 20), np.float32)
-    predicted = placing.predictors(c.spelling, c.weight, c.terms.counts)
-    placing.place_pieces(
-        c.spelling, columns, predicted, c.vectors, found[n_terms:], WORKERS
-    )
-    frequencies = c.terms.document_counts
-    placing.place_terms(c.spelling, columns, c.vectors, frequencies, found, WORKERS)
+    placing.place(c.evidence, columns, c.vectors, found, WORKERS)
     holds = c.spelling.by_term.to_scipy(len(c.spelling.keys)).toarray() > 0
 
     known, unseen = naive.place(c.counts, list(c.terms.words), columns, c.vectors)
@@ -142,7 +143,9 @@ def test_pmi_joins_words_that_have_the_same_neighbours(rng, monkeypatch):
         return planted.recognised(rows, np.repeat(range(4), 50))
 
     assert accuracy() > 0.9
-    monkeypatch.setattr(fit, "pmi_vectors", lambda _, keys, *__: random_rows(keys, 100))
+    monkeypatch.setattr(
+        recipe, "pmi_vectors", lambda _, x, *__: random_rows(x.keys, 100)
+    )
     assert accuracy() < 0.6
 
 
@@ -169,8 +172,8 @@ def test_spelling_joins_words_that_have_no_neighbours(rng):
     assert planted.recognised(rows, labels) > 0.95
 
 
-def no_predictors(spelling, factors, counts):
-    return placing.predictors(spelling, 0 * factors, counts)
+def no_predictors(subwords, factors, counts, predictors=placing.predictors):
+    return predictors(subwords, 0 * factors, counts)
 
 
 def test_a_typo_has_the_meaning_of_its_word(rng, monkeypatch):
@@ -182,7 +185,7 @@ def test_a_typo_has_the_meaning_of_its_word(rng, monkeypatch):
         return np.mean((right * wrong).sum(axis=1))
 
     found = likeness()
-    monkeypatch.setattr(fit, "predictors", no_predictors)
+    monkeypatch.setattr(placing, "predictors", no_predictors)
     assert 1 - found < 0.8 * (1 - likeness())
 
 

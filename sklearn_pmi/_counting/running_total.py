@@ -1,57 +1,102 @@
-"""The counts of the distinct documents so far, which ``partial_fit`` adds to."""
+"""The running total behind ``partial_fit``."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-import numpy as np
+from .._runtime.threads import Workers
+from .._text.tokenize import Chunk, Forms, Scanned, merge_settings
+from .token_store import BLOCK_SIZE, TokenStore
+from .totals import TermChooser, Totals, combine
+from .window import Window
 
-from .._model.bags import select_documents
-from .._runtime.types import Array
-from .._text.distinct import Distinct
-from .._text.tokenize import END, Chunk, Tokenizer
-from .._text.vocabulary import WordCounts, merge_word_counts
-from .batches import Batches
-from .token_store import TokenStore, with_repeats
+# What a waiting chunk costs beside its tokens, in the memory of one token.
+_WORD_SIZE, _CHUNK_SIZE = 16, 100
 
 
-@dataclass(frozen=True, eq=False)
+class _Waiting(NamedTuple):
+    """A linked list of chunks, latest first, so that adding one copies nothing."""
+
+    chunk: Chunk
+    earlier: "_Waiting | None"
+
+
+@dataclass(frozen=True)
 class RunningTotal:
-    """Repeats do not add up, so they are left out before the pairs are counted.
+    """Uncut counts, and the tokens of the batches that are not in them yet.
 
-    Every change makes a new object, so a failed batch leaves no mark.
+    Adding to a table costs as much as the table is large, so tokens wait until there
+    is a block of them. Every change makes a new object: a failed batch leaves no mark.
     """
 
-    batches: Batches
-    seen: Array  # the hash of each distinct document, in order
-    tallies: tuple[WordCounts, ...]  # whose sum counts a repeated document every time
+    window: Window
+    settings: dict[str, Any]
+    workers: Workers
+    counted: tuple[Totals, ...] = ()  # none or one
+    waiting: _Waiting | None = field(default=None, repr=False)
+    waiting_size: int = 0
 
-    def add(self, distinct: Distinct, tokenizer: Tokenizer) -> "RunningTotal":
-        workers = self.batches.workers
-        with TokenStore(tokenizer.chunks(distinct, workers)) as store:
-            if not store.word_counts.n_documents:
-                return self
-            keys = distinct.keys()
-            is_new = ~is_among(keys, self.seen)
-            flags = iter(is_new.tolist())
+    def resuming(self, earlier: "RunningTotal | Totals") -> "RunningTotal":
+        """Go on from earlier counts, if they were made as this total makes them."""
+        if earlier.window != self.window:
+            raise ValueError(
+                f"The counts were made with {earlier.window}, and cannot be used with "
+                f"{self.window}. Keep the window, or count the text again."
+            )
+        settings = merge_settings(earlier.settings, self.settings)
+        if isinstance(earlier, Totals):
+            return replace(self, settings=settings, counted=(earlier,))
+        return replace(earlier, settings=settings, workers=self.workers)
 
-            def without_repeats(chunk: Chunk) -> Chunk:
-                keep = np.fromiter(flags, bool, np.count_nonzero(chunk.ids == END))
-                return chunk._replace(ids=select_documents(chunk.ids, keep))
+    @property
+    def is_empty(self) -> bool:
+        return not (self.counted or self.waiting)
 
-            batches = self.batches.add(map(without_repeats, store.chunks()))
-            tallies = (*self.tallies, with_repeats(store, distinct.numbers(), workers))
-        # Merging costs as much as the sum is large, so it waits for as many new words.
-        if sum(len(tally.words) for tally in tallies) > 2 * len(tallies[0].words):
-            tallies = (merge_word_counts(tallies),)
-        keys = np.sort(keys[is_new])
-        seen = np.insert(self.seen, np.searchsorted(self.seen, keys), keys)
-        return replace(self, batches=batches, seen=seen, tallies=tallies)
+    def add(self, chunks: Iterable[Chunk]) -> "RunningTotal":
+        total = self
+        for chunk in chunks:
+            size = len(chunk.ids) + _WORD_SIZE * chunk.n_words + _CHUNK_SIZE
+            total = replace(
+                total,
+                waiting=_Waiting(_compact(chunk), total.waiting),
+                waiting_size=total.waiting_size + size,
+            )
+            if total.waiting_size > 2 * BLOCK_SIZE:
+                total = total.settled()
+        return total
 
-    def tally(self) -> WordCounts:
-        return merge_word_counts(self.tallies)
+    def totals(self, options: TermChooser | None, *, spaced: bool = False) -> Totals:
+        """Give the counts that one ``fit`` on all the batches would have given.
+
+        With `spaced`, refuse unsegmented text as it would, if most of the text waits.
+        """
+        chunks, link = [], self.waiting
+        while link:
+            chunk, link = link
+            chunks.append(chunk)
+        with TokenStore(reversed(chunks)) as store:
+            n_counted = sum(x.selection.terms.n_documents for x in self.counted)
+            if spaced and store.word_counts.n_documents > n_counted:
+                store.require_spaced()
+            return combine(
+                self.counted, store, self.window, self.settings, options, self.workers
+            )
+
+    def settled(self) -> "RunningTotal":
+        """Give the same total with no tokens waiting."""
+        if not self.waiting:
+            return self
+        return RunningTotal(
+            self.window, self.settings, self.workers, (self.totals(None),)
+        )
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "RunningTotal":
+        return self  # it never changes
 
 
-def is_among(keys: Array, ordered: Array) -> Array:
-    """Do ``numpy.isin`` without sorting the second array again."""
-    if not len(ordered):
-        return np.zeros(len(keys), bool)
-    return np.asarray(ordered[np.searchsorted(ordered[:-1], keys)] == keys)
+def _compact(chunk: Chunk) -> Chunk:
+    """Copy a chunk for keeping, still marked as split by the built-in tokeniser."""
+    ids, words = chunk.compact()
+    if isinstance(chunk.distinct, Forms) and isinstance(words, list):
+        words = Scanned(words)
+    return Chunk(ids, words)

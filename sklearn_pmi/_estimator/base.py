@@ -15,11 +15,14 @@ from .._runtime.checks import check_choice
 from .._runtime.memory import NoRoomError
 from .._runtime.types import Array
 from .._text.rules import RULES
+from .._word_vectors.vectors import WordVectors
 from .outputs import row_labels_of
+from .pending import lock_of
 from .stored_parameters import as_builtins, from_builtins
 
 Self = TypeVar("Self", bound="Estimator")
 Step = TypeVar("Step", bound="Transformer")
+Composite = TypeVar("Composite")
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -32,6 +35,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         state: dict[str, Any] = dict(super().__getstate__())
         state.update(_version=STATE_VERSION, _rules=self._rules)
         state.pop("_files", None)  # vector files that were read in this process
+        if isinstance(reference := state.get("align_to"), WordVectors):
+            # The earlier model may know names that have since been erased.
+            state["align_to"] = reference._without_words()
         self._store(state)
         for name in self.get_params(deep=False):
             if coded := as_builtins(state.get(name)):
@@ -45,6 +51,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         super().__setstate__(upgrade_state(type(self).__name__, state))
         self._restore()
 
+    def __copy__(self: Self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__.copy()
+        return twin
+
     def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
         # Not through the stored state, which would add up the batches that wait.
         twin = memo[id(self)] = object.__new__(type(self))
@@ -56,6 +67,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _restore(self) -> None:
         """Build the private objects again from the values that `_store` left."""
+
+    def _drop_counts(self) -> None:
+        """Let go of the pair counts, which only a further fit needs."""
 
     @contextmanager
     def _fitting(self, *, afresh: bool = True) -> Iterator[None]:
@@ -74,18 +88,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 ) from error
             raise
 
-    def _snapshot(self: Self) -> Self:
-        twin = object.__new__(type(self))
-        twin.__dict__ = self.__dict__.copy()
-        return twin
-
     @contextmanager
     def _drafting(self: Self, *, afresh: bool = True) -> Iterator[Self]:
         """Fit a copy, whose state becomes this one's in one step, or not at all."""
-        draft = self._snapshot()
+        draft = copy.copy(self)
         with draft._fitting(afresh=afresh):
             yield draft
         self.__dict__ = draft.__dict__
+
+    @contextmanager
+    def _adding(self: Self) -> Iterator[Self]:
+        """Draft the next batch. Threads take turns, or one would undo another's."""
+        is_fitted = self.__sklearn_is_fitted__
+        with lock_of(self), self._drafting(afresh=not is_fitted()) as draft:
+            yield draft
 
 
 class Transformer(TransformerMixin, Estimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
@@ -147,3 +163,13 @@ class Transformer(TransformerMixin, Estimator, auto_wrap_output_keys=None):  # t
                 "input_features should have length equal to number of features "
                 f"({self.n_features_in_}), got {len(input_features)}."
             )
+
+
+def copy_with_parts(composite: Composite, kind: type) -> tuple[Composite, list[Any]]:
+    """Copy a pipeline or the like, and list the objects of a class within the copy.
+
+    Our estimators share their tables with their copies, so this takes little memory.
+    """
+    copies: dict[int, Any] = {}
+    twin = copy.deepcopy(composite, copies)
+    return twin, [part for part in copies.values() if isinstance(part, kind)]

@@ -1,16 +1,13 @@
 """Copies of fitted estimators that leave the pair counts behind."""
 
-import copy
-from typing import Any, TypeVar
+from typing import TypeVar
 
-Estimator = TypeVar("Estimator")
+from .base import Estimator, copy_with_parts
 
-# A key of deepcopy's memo, which is otherwise keyed by object ids. The holders of
-# counts look for it, so they are reached wherever in a composite they are.
-_DROP = -1
+Fitted = TypeVar("Fitted")
 
 
-def drop_counts(estimator: Estimator) -> Estimator:
+def drop_counts(estimator: Fitted) -> Fitted:
     """Copy a fitted estimator without its pair counts, often most of its size.
 
     A pickle leaves them out by itself, unless the vectorizer was made by
@@ -38,8 +35,7 @@ def drop_counts(estimator: Estimator) -> Estimator:
     >>> drop_counts(vectorizer).transform(["the cat"]).toarray()
     array([[1., 1., 0.]], dtype=float32)
     """
-    return copy.deepcopy(estimator, {_DROP: True})
-
-
-def is_dropping(memo: dict[int, Any]) -> bool:
-    return _DROP in memo
+    twin, parts = copy_with_parts(estimator, Estimator)
+    for part in parts:
+        part._drop_counts()
+    return twin

@@ -1,36 +1,31 @@
-"""Find the table of terms within a fitted estimator or pipeline."""
+"""Find the model within a fitted estimator or pipeline."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
 from .._document_averager import DocumentAverager
-from .._features.pooling import Pooling
+from .._model.keyed_rows import Parts
 from .._model.model import Model
-from .._model.term_table import Parts, TermTable
 from .._phrase_joiner import PhraseJoiner
 from .._runtime.threads import Workers
-from .._runtime.types import Array
 from .._text.documents import Document
+from .._text.numbering_kernel import hash_words
 from .._text.tokenize import Tokenizer
-from .._text.vocabulary import columns_of
 from .base import Transformer
-from .one_step import OneStep
-from .pooling_step import PoolingStep
+from .pooling_step import PoolingStep, require_sum
 
 
 class Features(NamedTuple):
-    """Any of our ways from text to rows, as one table."""
+    """Any of our ways from text to rows, as one model."""
 
-    table: TermTable | Model  # of the parts, or of a one-step estimator
-    joiners: list[Any]  # PhraseJoiners, which come before the table
-    owner: Any  # the step that pools
+    model: Model
+    joiners: list[Any]  # PhraseJoiners, which come before the model
+    owner: Any  # the step that holds the table
 
 
 def flatten(estimator: Any) -> list[Any]:
@@ -53,43 +48,33 @@ def find_features(steps: list[Any]) -> tuple[Features | None, list[Any]]:
         return None, steps
     owner = first = steps.pop(0)
     check_is_fitted(first)
-    if isinstance(first, OneStep):
-        while (
-            steps and isinstance(steps[0], DocumentAverager) and steps[0].norm != "l2"
-        ):
-            steps.pop(0)  # which passes rows on
-        return Features(first._model, joiners, owner), steps
-    if getattr(first, "_takes_text", False):
-        table = first._term_table()
-    elif (
-        isinstance(first, CooccurrenceVectorizer)
-        and steps
-        and isinstance(steps[0], PoolingStep)
-    ):
-        owner = steps.pop(0)
-        if owner.pooling is None and steps and isinstance(steps[0], PoolingStep):
-            owner = steps.pop(0)
-        check_is_fitted(owner)
-        counts, tokenizer = first.counts_, Tokenizer.of(first)
-        if owner._fingerprint not in (None, counts._fingerprint):
-            raise ValueError(
-                "The vectorizer's terms have changed since the steps after it were "
-                "fitted. Fit those again."
-            )
-        table = TermTable(
-            tokenizer,
-            counts.terms,
-            counts._columns,
-            owner._pooling(),
-            counts.term_counts,
-        )
+    if isinstance(first, CooccurrenceVectorizer):
+        if not (n_steps := steps_that_pool(steps)):
+            return None, [first, *steps]
+        owner, steps = steps[n_steps - 1], steps[n_steps:]
+        model = _model_of_parts(first, owner)
+    elif getattr(first, "_takes_text", not isinstance(first, PoolingStep)):
+        model = first._model
     else:
         return None, [first, *steps]
-    table.pooling.require_sum()
+    require_sum(model.table.pooling)
     while steps and isinstance(steps[0], DocumentAverager):  # which passes rows on
-        unit = steps.pop(0).norm == "l2" or table.pooling.unit
-        table = replace(table, pooling=replace(table.pooling, unit=unit))
-    return Features(table, joiners, owner), steps
+        if steps[0].norm == "l2" and model.scores:
+            break
+        unit = steps.pop(0).norm == "l2" or model.table.unit
+        model = replace(model, table=replace(model.table, unit=unit))
+    return Features(model, joiners, owner), steps
+
+
+def steps_that_pool(steps: list[Any]) -> int:
+    """Count the first steps up to one that pools a vectorizer's counts: 0, 1 or 2."""
+    for i, step in enumerate(steps[:2]):
+        if not isinstance(step, PoolingStep):
+            break
+        check_is_fitted(step)
+        if step._fitted is not None:
+            return i + 1
+    return 0
 
 
 def require_features(estimator: Any) -> Features:
@@ -106,31 +91,23 @@ def require_features(estimator: Any) -> Features:
 
 def take_apart(features: Features, document: Document) -> Parts:
     """Give what each word and pair of a document adds to its row."""
-    table, joiners, owner = features
+    model, joiners, owner = features
     for joiner in joiners:
         (document,) = joiner.transform([document])
-    chunk = next(table.tokenizer.chunks([document], Workers(1)))
-    if isinstance(table, Model):
-        return table.parts(chunk, owner._function())
-    return table.parts(table.read(chunk, Workers(1)))
+    chunk = next(model.tokenizer.chunks([document], Workers(1)))
+    return model.parts(chunk, owner._function())
 
 
-def term_rows(features: Features) -> tuple[Sequence[str], Array, Array | None]:
-    """Give the terms, what each adds to the output, and their counts if known."""
-    table = features.table
-    if isinstance(table, Model):
-        return table.table.words, table.term_rows(), table.table.counts
-    return table.words, table.pooling.term_rows(), table.counts
-
-
-def spelt_terms(features: Features) -> TermTable:
-    """Give the table of the words whose spellings are known, without any scores."""
-    if not isinstance(model := features.table, Model):
-        return model
-    table = model.table
-    pooling = Pooling("focused", table.take(np.arange(len(table.words))))
-    words, counts = table.words, table.counts
-    columns = columns_of(words)
-    return TermTable(
-        model.tokenizer, words, columns, pooling, counts, table.ignored_set
-    )
+def _model_of_parts(vectorizer: CooccurrenceVectorizer, owner: PoolingStep) -> Model:
+    """Join the vectorizer's tokeniser and terms with the pooling step's rows."""
+    terms = vectorizer.counts_._word_counts
+    if owner._fingerprint not in (None, vectorizer.counts_._fingerprint):
+        raise ValueError(
+            "The vectorizer's terms have changed since the steps after it were "
+            "fitted. Fit those again."
+        )
+    terms = terms if owner._columns is None else terms.take(owner._columns)
+    table, words = owner._model.table, list(terms.words)
+    if table.words != words:  # it was compressed, or fitted on unnamed columns
+        table = replace(table, keys=hash_words(words), words=words, counts=terms.counts)
+    return Model(Tokenizer.of(vectorizer), table)

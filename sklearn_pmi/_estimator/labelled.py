@@ -86,8 +86,9 @@ class Labelled(SavedModel):
 
     def _store(self, state: dict[str, Any]) -> None:
         super()._store(state)
-        if "_fitted" in state:  # a streamed model's counts spell every word that it saw
-            state["pretrained"] = drop_counts(self.pretrained)
+        # A streamed model's counts spell every word that it saw. An unfitted estimator
+        # drops them too, since a fitted search or ColumnTransformer keeps one.
+        state["pretrained"] = drop_counts(self.pretrained)
 
     def _file_fields(self) -> dict[str, Any]:
         settings = self._pretrained and self._pretrained._plain_parameters()

@@ -4,7 +4,7 @@ from typing import Any
 
 from scipy import sparse
 
-from .._features.pooling import PoolingModel
+from .._features.poolings import Embedding
 from .._io.upgrade import upgrade_output
 from .._text.containers import row_labels_of as row_labels_of
 
@@ -17,7 +17,7 @@ class TermCounts(sparse.csr_array):  # type: ignore[misc]
     """
 
     corpus_counts: Any = None  # the vectorizer's CorpusCounts
-    pooling_model: PoolingModel | None = None  # from PMISVDEmbedder(pooling=None)
+    embedding: Embedding | None = None  # from PMISVDEmbedder(pooling=None)
     fingerprint: str | None = None  # of the terms that the columns stand for
     align_to: Any = None  # that embedder's
     row_labels: Any = None
@@ -37,21 +37,24 @@ class TermCounts(sparse.csr_array):  # type: ignore[misc]
         return self._pass_on(super().astype(*args, **kwargs))
 
     def __getstate__(self) -> dict[str, Any]:
-        counts = self.corpus_counts
-        return vars(self) | {"bare_counts": counts and counts._bare}
+        return vars(self) | {
+            "embedding": self.embedding and list(self.embedding),
+            "bare_counts": self.corpus_counts and self.corpus_counts._bare,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if old := upgrade_output(state):
-            state["pooling_model"] = PoolingModel(**old)
-        if bare := state.pop("bare_counts", None):
-            # Pipeline(memory=) pickles an output and then its vectorizer, together.
-            state["corpus_counts"]._stand_behind(bare)
-        self.__dict__.update(state)
+        bare = state.pop("bare_counts", None)
+        self.__dict__.update(upgrade_output(state))
+        self.embedding = self.embedding and Embedding(*self.embedding)
+        # Pipeline(memory=) pickles an output together with its vectorizer, which has
+        # just the bare terms. It gets its pairs back from here.
+        if bare and bare is not self.corpus_counts._bare:
+            bare.__init__(self.corpus_counts._totals)
 
     def _pass_on(self, other: Any) -> Any:
         if isinstance(other, TermCounts) and other.shape[1:] == self.shape[1:]:
             other.fingerprint, other.align_to = self.fingerprint, self.align_to
-            other.pooling_model = self.pooling_model
+            other.embedding = self.embedding
         return other
 
 

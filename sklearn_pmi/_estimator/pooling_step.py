@@ -1,22 +1,28 @@
-"""What the two steps that can pool have in common."""
+"""What the two steps that can pool have in common: a table, and counts as its input."""
 
+from dataclasses import replace
 from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._features.pooling import Pooling, PoolingModel, require_sum
+from .._linalg.csr import CSRArrays
+from .._model.model import Function, Model
+from .._model.table import Table
 from .._runtime.checks import UnavailableError
+from .._runtime.threads import Workers
 from .._runtime.types import Array
+from .._text.tokenize import Tokenizer
 from .._word_vectors.vectors import WordVectors, reference_vectors
 from .base import Transformer
 
 
 class PoolingStep(Transformer):
-    """A transformer that holds a PoolingModel, and may turn its rows to older axes."""
+    """A transformer that pools by a Table, unless it leaves that to another step."""
 
     pooling: str | None
-    _pooling_model: PoolingModel | None
-    _rotation: Array | None
+    _fitted: Table | None
+    _pooled_by: str | None  # the pooling that the table was made for
+    _columns: Array | None = None  # those of X that have a row, once it is compressed
 
     @property
     def term_vectors_(self) -> WordVectors:
@@ -26,17 +32,37 @@ class PoolingStep(Transformer):
         to pass as `align_to` when you retrain.
         """
         check_is_fitted(self)
-        pooling, model = self._pooling(), self._pooling_model
-        if model is None or model.words is None:
-            raise UnavailableError(
-                "This step was pickled before it kept the names of its terms. Fit it "
-                "again on the embedder's output."
-            )
-        return WordVectors(model.words, pooling.term_rows(), counts=model.counts)
+        require_sum(self.pooling)
+        return WordVectors._of(self._model.term_vectors())
 
-    def _pooling(self) -> Pooling:
-        """Give the way of pooling that the parameters now choose."""
-        raise NotImplementedError
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in vars(self)
+
+    @property
+    def _model(self) -> Model:
+        """The table, under the parameters that need no new fit."""
+        if self._pooling_name() != self._pooled_by:
+            raise UnavailableError(
+                f"This step was fitted with pooling={self._pooled_by!r}, and now has "
+                f"pooling={self.pooling!r}. Fit it again."
+            )
+        if (table := self._fitted) is None:
+            raise UnavailableError(
+                f"This {type(self).__name__} pools nothing, so it has no term_vectors_ "
+                "and takes no align_to. Use those of the step that pools."
+            )
+        if table.unit != bool(self.norm):
+            table = replace(table, unit=bool(self.norm))
+        return Model(self._tokenizer(), table)
+
+    def _pooling_name(self) -> str | None:
+        return "focused" if self.pooling == "auto" else self.pooling
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer()  # which counts do not need
+
+    def _function(self) -> Function:
+        return None
 
     def _reference(self, align_to: Any, width: int) -> WordVectors | None:
         """Read and check `align_to`, so that a bad one is refused before the work."""
@@ -44,15 +70,33 @@ class PoolingStep(Transformer):
             require_sum(self.pooling)
         return reference_vectors(align_to, width)
 
-    def _align(self, reference: WordVectors | None) -> None:
-        self._rotation = None
-        if reference is not None:
-            self._rotation = self.term_vectors_._rotation_to(reference, "align_to")
+    def _keep(
+        self, table: Table | None, reference: WordVectors | None, workers: Workers
+    ) -> None:
+        """End a fit."""
+        if table is not None:
+            table = replace(table, unit=bool(self.norm))
+            table = table if reference is None else reference._align(table, workers)
+        self._fitted, self._pooled_by, self._columns = table, self._pooling_name(), None
+
+    def _pool(self, counts: CSRArrays, workers: Workers) -> Array:
+        if self._columns is not None:
+            kept = counts.to_scipy(self.n_features_in_)[:, self._columns]
+            counts = CSRArrays.of(kept)
+        return self._model.table.pool(counts, workers)
 
     def _store(self, state: dict[str, Any]) -> None:
-        if model := state.get("_pooling_model"):
-            state["_pooling_model"] = model.state()
+        if table := state.get("_fitted"):
+            state["_fitted"] = Model(Tokenizer(), table).fields()
 
     def _restore(self) -> None:
-        if state := vars(self).get("_pooling_model"):
-            self._pooling_model = PoolingModel(**state)
+        if fields := vars(self).get("_fitted"):
+            self._fitted = Model.of(fields, Tokenizer()).table
+
+
+def require_sum(pooling: str | None) -> None:
+    if pooling == "max":
+        raise UnavailableError(
+            "pooling='max' takes no sum of rows, so it has no term_vectors_ and "
+            "cannot be explained, aligned or exported. Use another pooling."
+        )

@@ -1,17 +1,19 @@
 """A one-step estimator's parameters, checked, and the path from counts to a model."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from .._counting.distinct_total import DistinctTotal
 from .._counting.token_store import TokenStore, with_repeats
 from .._counting.totals import Totals, combine
 from .._counting.window import Window
-from .._features.fit import learn_table
+from .._features.evidence import Evidence
+from .._features.fit import learn_table, meaning_width
+from .._features.meaning import pmi_vectors
 from .._features.terms import TermRule
-from .._linalg.rotation import find_rotation
 from .._model.model import Model
 from .._model.outside import KeyedVectors, Source, ask
 from .._model.table import Table
@@ -70,11 +72,28 @@ class Recipe:
     def learn(self, counts: Totals, rule: TermRule, seen: Iterable[str] = ()) -> Model:
         """Learn from counts. A function of words is asked for those `seen`, too."""
         source = self._outside(counts.selection.terms, set(seen) - rule.ignored)
+        terms, workers = counts.selection.terms, self.workers
+        k, n_named = self.n_components, rule.n_spelt(terms)
+        width = meaning_width(len(terms.words), k, self.exact_weight)
+        forms = self.tokenizer.unaccented(list(terms.words))
+        evidence = Evidence.of(terms, forms, counts.require_counts()[1].terms)
+        with workers.serial_blas():
+            vectors = pmi_vectors(counts, evidence, width, workers)
+            table = replace(
+                learn_table(evidence, vectors, k, workers, self.exact_weight, source),
+                words=list(terms.words[:n_named]),
+                counts=terms.counts[:n_named].copy(),
+                ignored=sorted(rule.ignored),
+            ).in_bytes(workers)
+            return Model(self.tokenizer, aligned(table, self.reference, workers))
+
+    def learn_from_total(self, total: DistinctTotal) -> Model:
+        rule = self.rule(total.tally())
         with self.workers.serial_blas():
-            table = learn_table(
-                counts, rule, self.n_components, self.exact_weight, source, self.workers
-            )
-            return Model(self.tokenizer, aligned(table, self.reference, self.workers))
+            return self.learn(total.pairs.totals(rule), rule)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Recipe":
+        return self  # it never changes
 
     def _outside(self, terms: WordCounts, seen: set[str]) -> Source | None:
         if self.vectors is None or not terms.words:
@@ -95,15 +114,5 @@ class Recipe:
 
 
 def aligned(table: Table, reference: WordVectors | None, workers: Workers) -> Table:
-    """Turn a table on to the axes of an earlier model's term vectors."""
-    if reference is None:
-        return table
-    keys = table.keys[: table.n_terms]
-    places, vectors = reference._find_keys(keys)
-    rows = table.take(np.arange(len(keys)))
-    if (places < len(vectors)).all() and np.array_equal(vectors[places], rows):
-        return table  # it is that model
-    counts = np.pad(table.counts, (0, len(keys) - len(table.counts)), constant_values=1)
-    return table.turned(
-        find_rotation(rows, vectors, places, counts, "align_to"), workers
-    )
+    """Rotate a table on to the axes of an earlier model's term vectors, if any."""
+    return table if reference is None else reference._align(table, workers)

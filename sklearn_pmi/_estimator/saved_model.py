@@ -1,5 +1,6 @@
 """Put an estimator's Model into a file or a pickle, and take it out again."""
 
+import copy
 import io
 from collections.abc import Mapping
 from dataclasses import replace
@@ -46,7 +47,7 @@ class SavedModel(TextModel):
             A new one of the same class. This one is left as it is.
         """
         check_real("megabytes", megabytes, high=1e6, open_low=True)
-        model, twin = self._model, self._snapshot()
+        model, twin = self._model, copy.copy(self)
 
         def size_of(candidate: Model) -> int:
             twin._fitted, file = candidate, io.BytesIO()

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_non_negative, validate_data
 
-from .._linalg.csr import CSRArrays, canonical, check_structure
+from .._counting.sample import choose
+from .._linalg.csr import CSRArrays, canonical, check_structure, row_sums
 from .outputs import TermCounts
 
 
@@ -42,6 +43,14 @@ def read_counts(estimator: Any, X: Any, *, reset: bool) -> CSRArrays:
     if counts.nnz:
         check_non_negative(counts, name)
     return CSRArrays.of(counts)
+
+
+def sample_rows(counts: CSRArrays, n_terms: int) -> CSRArrays:
+    """Take as many documents as the sample of a corpus has."""
+    # Multiples of the golden ratio spread the sample evenly over the rows.
+    keys = np.arange(counts.n_rows) * 0.6180339887498949 % 1
+    chosen = choose(keys, row_sums(counts, counts.data))
+    return CSRArrays.of(counts.to_scipy(n_terms)[chosen])
 
 
 def is_text(X: Any) -> bool:

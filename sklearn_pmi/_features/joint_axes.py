@@ -1,6 +1,6 @@
-"""The axes on which documents differ most, in meaning and spelling together.
+"""The axes on which documents differ most, in meaning and subwords together.
 
-A term is described by a dense vector and by its spelling. With B those features side by
+A term is described by a dense vector and by its subwords. With B those features side by
 side, and D the documents, the axes approach the leading right singular vectors of D B,
 by subspace iteration (Halko, Martinsson and Tropp, 2011) from a good start. Neither B
 nor D B is formed: the axes are B' times some columns, with a row for each term.
@@ -17,10 +17,10 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._word_vectors.projected_svd import leading_eigenpairs, whitening
 from .documents import Documents
-from .subwords import Spelling
+from .subwords import Subwords
 
 _CENTRING = 0.8  # the share that is removed of a direction that all documents hold
-FAINT = 0.05  # the share of chance in a row: enough to tell any two words apart
+FAINT = 0.05  # the weight of the random signature, enough to tell two words apart
 
 
 class JointAxes(NamedTuple):
@@ -33,21 +33,24 @@ class JointAxes(NamedTuple):
 def joint_axes(
     documents: Documents,
     dense: Array,
-    spelling: Spelling,
+    subwords: Subwords,
     keys: Array,
     k: int,
     workers: Workers,
 ) -> JointAxes:
     """Find k axes, or as many as the rank allows. Hold BLAS to one thread."""
-    terms = _start(documents, dense, spelling, keys, k, workers)
+    terms = _start(documents, dense, subwords, keys, k, workers)
     if terms.shape[1] > k:  # to choose among them, bring forward those that matter
         terms = product(terms, whitening(inner(terms, terms, workers)), workers)
-        alike = spelling.likeness(terms, workers)
+        alike = subwords.likeness(terms, workers)
         alike += product(dense, inner(dense, terms, workers), workers)
         terms = documents.spread(alike, workers)
-    on_dense, spelt = inner(dense, terms, workers), spelling.likeness(terms, workers)
-    whiten = whitening(inner(terms, spelt, workers) + on_dense.T @ on_dense)
-    rows = documents.pool_some(spelt, workers, 4 * k)
+    on_dense, by_subwords = (
+        inner(dense, terms, workers),
+        subwords.likeness(terms, workers),
+    )
+    whiten = whitening(inner(terms, by_subwords, workers) + on_dense.T @ on_dense)
+    rows = documents.pool_some(by_subwords, workers, 4 * k)
     rows += product(documents.pool_some(dense, workers, 4 * k), on_dense, workers)
     rows = product(rows, whiten, workers)
     rotation = leading_eigenpairs(inner(rows, rows, workers))[1][:, :k]
@@ -60,7 +63,7 @@ def joint_axes(
 def _start(
     documents: Documents,
     dense: Array,
-    spelling: Spelling,
+    subwords: Subwords,
     keys: Array,
     k: int,
     workers: Workers,
@@ -71,7 +74,7 @@ def _start(
         return multiply(documents.by_term, np.eye(n_documents, dtype="f4"), workers)
     start = np.zeros((len(dense), width), np.float32)
     start[:, : dense.shape[1]] = dense
-    add_random_rows(start, ~keys, FAINT * np.sqrt(spelling.squares))
+    add_random_rows(start, ~keys, FAINT * np.sqrt(subwords.squares))
     return documents.spread(start, workers)
 
 

@@ -11,20 +11,14 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._word_vectors.factorisation import factorise
 from .documents import BAND, Documents
-from .subwords import Spelling
+from .evidence import Evidence
+from .subwords import Subwords
 
 _DOCUMENTS = 4  # the weight of the documents that hold a term, beside its PMI vector
 _PRIOR_DOCUMENTS = 10  # by which that shrinks for a term that is in few
 
 
-def pmi_vectors(
-    counts: Totals,
-    keys: Array,
-    weights: Array,
-    documents: Documents,
-    k: int,
-    workers: Workers,
-) -> Array:
+def pmi_vectors(counts: Totals, evidence: Evidence, k: int, workers: Workers) -> Array:
     """Give a unit vector of k components, or a zero one, for each term.
 
     The leading components of a PMI table are partly grammar, which every document
@@ -33,6 +27,7 @@ def pmi_vectors(
     gets similar ones.
     """
     (terms, n_contexts, *_), pairs = counts.selection, counts.require_counts()[0]
+    _, keys, weights, _, documents = evidence
     within = documents.spread(random_rows(keys, k, weights), workers, n_contexts)
     within *= weights[:n_contexts, None]
     contexts = terms.counts[:n_contexts]
@@ -45,19 +40,19 @@ def pmi_vectors(
 
 
 def add_isolated(
-    vectors: Array, spelling: Spelling, keys: Array, workers: Workers
+    vectors: Array, subwords: Subwords, keys: Array, workers: Workers
 ) -> None:
-    """Give each term that met no other a unit vector, by a projection of its spelling.
+    """Give each term that met no other a unit vector, by a projection of its subwords.
 
     Otherwise a category of one word would hardly show on the axes, and its typos would
     land anywhere.
     """
     isolated, width = np.flatnonzero(norms(vectors) == 0), vectors.shape[1]
-    by_term = CSRArrays.of(spelling.by_term.to_scipy(len(spelling.keys))[isolated])
-    is_used = np.bincount(by_term.indices, minlength=len(spelling.keys)) > 0
-    pieces = random_rows(spelling.keys[is_used], width)
+    by_term = CSRArrays.of(subwords.by_term.to_scipy(len(subwords.keys))[isolated])
+    is_used = np.bincount(by_term.indices, minlength=len(subwords.keys)) > 0
+    pieces = random_rows(subwords.keys[is_used], width)
     rows = multiply(select_columns(by_term, is_used), pieces, workers)
-    add_random_rows(rows, keys[isolated], spelling.own[isolated])
+    add_random_rows(rows, keys[isolated], subwords.own[isolated])
     vectors[isolated] = unit_rows(rows)
 
 
@@ -78,11 +73,13 @@ def add_documents(
     indptr, indices, _ = documents.by_term
     sizes = np.diff(indptr)
     shares = _DOCUMENTS / spread / np.sqrt(sizes * (sizes + _PRIOR_DOCUMENTS) + 1e-9)
-    holders = CSRArrays(indptr, indices, np.repeat(shares.astype(np.float32), sizes))
+    documents_of = CSRArrays(
+        indptr, indices, np.repeat(shares.astype(np.float32), sizes)
+    )
     totals = (shares * sizes).astype(np.float32)
 
     def add(rows: slice) -> None:
-        vectors[rows] += multiply(holders.band(rows), pooled, serial)
+        vectors[rows] += multiply(documents_of.band(rows), pooled, serial)
         vectors[rows] -= totals[rows, None] * mean
 
     workers.run(add, spans(len(vectors), BAND))

@@ -1,4 +1,4 @@
-"""The spelling of each term, as TF-IDF features: its pieces, and one of its own."""
+"""The subwords of each term, as TF-IDF features: its pieces, and one of its own."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ _IDF_POWER = 1.3  # most words and pieces of a text say little
 _MOST_PIECES = 2**15  # the commonest, which bounds the size of the model
 
 
-class Spelling(NamedTuple):
+class Subwords(NamedTuple):
     """Pieces are in order of key, since another order would tell which make a word."""
 
     keys: Array
@@ -47,11 +47,11 @@ class Spelling(NamedTuple):
         return out
 
 
-def spell_terms(
-    spellings: list[str], terms: WordCounts, weights: TermWeights
-) -> Spelling:
-    """Describe the terms, whose pieces are those of their `spellings`."""
-    pieces = find_pieces(spellings, syllables=True)
+def find_subwords(
+    forms: list[str], terms: WordCounts, weights: TermWeights
+) -> Subwords:
+    """Describe the terms, whose pieces are those of their unaccented `forms`."""
+    pieces = find_pieces(forms, syllables=True)
     frequencies = pieces.totals(terms.document_counts)  # a few documents count twice
     chosen, by_term = np.argsort(pieces.keys), pieces.by_word
     if len(chosen) > _MOST_PIECES:
@@ -68,4 +68,4 @@ def spell_terms(
     by_term = scale(by_term, emphasis, idf)
     squares = row_sums(by_term, by_term.data**2) + own**2
     by_piece = transpose(by_term, len(chosen))
-    return Spelling(pieces.keys[chosen], idf, by_term, by_piece, emphasis, own, squares)
+    return Subwords(pieces.keys[chosen], idf, by_term, by_piece, emphasis, own, squares)

@@ -8,10 +8,18 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from .old_poolings import embedding_of, upgrade_pooling_step
 from .release_2 import model_fields
 
-STATE_VERSION = 3
+STATE_VERSION = 4
 _ONE_STEP = ("PMIVectorizer", "TargetPMIVectorizer", "PMIClassifier")
+# What the models of release 0.3 and earlier lack.
+_NEW_FIELDS = {
+    "table.pooling": "sublinear",
+    "table.unit": True,
+    "table.weights": None,
+    "table.aliases": None,
+}
 
 
 class _Fields:
@@ -31,7 +39,7 @@ _OLD_NAMES: dict[str, dict[str, type | None]] = {  # None: it kept its name
     "_carrier": {"TermCounts": None, "TokenLists": None},
     "_drop_counts": {"drop_counts": None},
     "_embedder": {"PMISVDEmbedder": None},
-    "_embedding.pooling": {"PoolingModel": None},
+    "_embedding.pooling": {"PoolingModel": _Fields},
     "_phrases": {"PhraseJoiner": None},
     "_pool": {"Lexicon": _Fields},
     "_threads": {"Workers": _Fields},
@@ -61,30 +69,35 @@ def upgrade_state(kind: str, state: dict[str, Any]) -> dict[str, Any]:
             f"This {kind} was pickled with state version {version}, which is newer "
             f"than this release can read ({STATE_VERSION}). Upgrade sklearn-pmi."
         )
-    for step in [_from_version_1, _from_version_2][version - 1 :]:
+    for step in [_from_version_1, _from_version_2, _from_version_3][version - 1 :]:
         state = step(state)
     return state
 
 
 def file_version(kind: str) -> int:
     """Give the version of the files that this release writes for a class."""
-    return 2 if kind in _ONE_STEP else 1
+    return 3 if kind in _ONE_STEP else 1
 
 
 def upgrade_file(kind: str, version: int, fields: dict[str, Any]) -> dict[str, Any]:
     """Bring the fields of an archive to the current version."""
     if version == file_version(kind):
         return fields
+    if version == 2:
+        return _NEW_FIELDS | fields
     is_table = "vectors" not in fields["functions"]
     lowercase = fields["parameters"]["lowercase"]
     new = dict.fromkeys(["feature_names_in", "input_kind", "pretrained"])
-    return fields | new | model_fields(fields, lowercase, fields["rules"], is_table)
+    model = model_fields(fields, lowercase, fields["rules"], is_table)
+    return _NEW_FIELDS | fields | new | model
 
 
-def upgrade_output(state: dict[str, Any]) -> dict[str, Any] | None:
-    """Take an old pooling model out of a pickled output, and give it as plain state."""
-    lexicon = state.pop("lexicon", None)
-    return lexicon and _pooling_state(lexicon)
+def upgrade_output(state: dict[str, Any]) -> dict[str, Any]:
+    """Bring the pickled state of a step's output to the current version."""
+    lexicon, model = state.pop("lexicon", None), state.pop("pooling_model", None)
+    if old := (lexicon and _pooling_state(lexicon)) or (model and vars(model)):
+        state["embedding"] = embedding_of(old)
+    return state
 
 
 def _from_version_1(state: dict[str, Any]) -> dict[str, Any]:
@@ -120,6 +133,16 @@ def _from_version_2(state: dict[str, Any]) -> dict[str, Any]:
             fields[new] = state.pop(old, None)
         settings = state["lowercase"], state["_rules"], not callable(state["vectors"])
         state["_fitted"] = model_fields(fields, *settings)
+    return state
+
+
+def _from_version_3(state: dict[str, Any]) -> dict[str, Any]:
+    if "_pooling_model" in state:
+        return upgrade_pooling_step(state)
+    if isinstance(state.get("_state"), list):  # counts that were given to from_counts
+        state.update(_state=state["_state"][0], _stores_counts=True)
+    if state.get("_fitted"):
+        state["_fitted"] = _NEW_FIELDS | state["_fitted"]
     return state
 
 

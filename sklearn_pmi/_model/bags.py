@@ -34,6 +34,10 @@ class Bags(NamedTuple):
         counts = CSRArrays(*count_bags(ids, ids, len(words)))
         return cls(words, tokenizer.unaccented(words), keys, ids, counts)
 
+    def plain_counts(self) -> CSRArrays:
+        """Give the counts without their logarithm."""
+        return self.counts._replace(data=np.rint(np.exp(self.counts.data - 1)))
+
     def text_keys(self) -> Array:
         """Hash each document. Those of the same words and pairs are the same text."""
         return np.asarray(hash_pairs(self.ids, self.keys)[self.ids == END])

@@ -46,7 +46,7 @@ class _Candidates(NamedTuple):
         cls, table: KeyedRows, uses: Array, share: float, choices: list[int], extra: int
     ) -> "_Candidates":
         """The rows' worth adds up to `share`, and each needs `extra` more bytes."""
-        rows = table.take(np.arange(len(table.keys)))
+        rows = table.take_all()
         keys = (table.keys >> 8 * table.keys.itemsize - 32).astype(np.uint32)
         worth = uses * norms(rows).astype(float) ** 2
         worth *= share / (worth.sum() or 1)

@@ -25,6 +25,14 @@ class WordRows(NamedTuple):
     is_found: Array  # whether it has the word, or anything else that gives it a row
 
 
+class Parts(NamedTuple):
+    """A document's row, taken apart: it is ``rows.sum(axis=0) + constant``."""
+
+    names: list[str]  # of words, and of pairs with a space between their words
+    rows: Array
+    constant: Array
+
+
 @dataclass(frozen=True, eq=False)
 class KeyedRows:
     """A word has its own row if its key is here, and otherwise the sum of its pieces'.
@@ -61,13 +69,14 @@ class KeyedRows:
         return multiply(selection, self.rows, workers)
 
     def take(self, numbers: Array) -> Array:
-        if not isinstance(self.rows, Quantised):
-            return self.rows.take(numbers, axis=0)
-        ones = np.ones(len(numbers), np.float32)
+        """Give some rows, in float32."""
         indptr = np.arange(len(numbers) + 1, dtype=np.int64)
-        return self.add_up(
-            CSRArrays(indptr, numbers.astype(np.int32), ones), Workers(1)
-        )
+        ones = np.ones(len(numbers), np.float32)
+        selection = CSRArrays(indptr, numbers.astype(np.int32), ones)
+        return self.add_up(selection, Workers(1))
+
+    def take_all(self) -> Array:
+        return self.take(np.arange(len(self.keys)))
 
     def check(self) -> None:
         """Raise unless the arrays, which may be from a file, fit each other."""

@@ -1,4 +1,7 @@
-"""All that a one-step estimator has learned: a table of terms, and any scores."""
+"""The one model: a tokeniser, a table of terms, and any scores for labels.
+
+Whatever transforms text, explains a row, compresses or exports does so through it.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, is_dataclass
@@ -7,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._linalg.csr import row_sums
+from .._linalg.csr import row_sums, scale
 from .._linalg.dense import join_rows, lengths
 from .._runtime.threads import Workers
 from .._runtime.types import Array
@@ -16,12 +19,12 @@ from .._text.tokenize import END, Chunk, Tokenizer
 from .bags import Bags
 from .head import Head
 from .held_out import HeldOutScores
-from .keyed_rows import check_shapes
+from .keyed_rows import Parts, check_shapes
 from .outside import KeyedVectors, Outside, ask
+from .pooling import multiples
 from .quantised import Quantised
 from .scores import LabelScores
 from .table import Table
-from .term_table import Parts
 
 # The user's function from words to outside vectors, if there is one.
 Function: TypeAlias = Callable[[list[str]], Any] | None
@@ -40,6 +43,8 @@ class Model:
         return self.table.width + (self.scores.width if self.scores else 0)
 
     def read(self, chunk: Chunk) -> Bags:
+        if aliases := self.table.aliases:
+            chunk = Chunk(chunk.ids, [aliases.get(x, x) for x in chunk.words()])
         return Bags.of(chunk, self.tokenizer, self.table.ignored_set)
 
     def transform(
@@ -91,17 +96,18 @@ class Model:
     def parts(self, chunk: Chunk, function: Function) -> Parts:
         """Take apart the row of the only document of a chunk."""
         (chunk,), asked = self._ask([chunk], function)
-        bags = self.read(chunk)
-        rows, _, is_found = self.table.word_rows(bags, Workers(1), asked)
-        rows = rows * bags.counts.data[:, None].astype(float)
-        rows /= lengths(rows.sum(axis=0, keepdims=True))
+        bags, table = self.read(chunk), self.table
+        rows, _, is_found = table.word_rows(bags, Workers(1), asked)
+        counts = scale(bags.plain_counts(), columns=is_found)
+        rows = rows * multiples(counts, table.pooling).data[:, None].astype(float)
+        rows /= lengths(rows.sum(axis=0, keepdims=True)) if table.unit else 1
         if self.scores is not None:
             return self.scores.parts(bags, rows, is_found)
         names = [bags.words[i] for i in np.flatnonzero(is_found).tolist()]
         return Parts(names, rows[is_found], np.zeros(self.width))
 
     def term_rows(self) -> Array:
-        """Give what each spelt term adds to the output, in a typical document."""
+        """Give what each named term adds to the output, in a typical document."""
         words = self.table.words
         rows = self.table.take(np.arange(len(words)))
         if self.scores is None:
@@ -111,13 +117,13 @@ class Model:
 
     def term_vectors(self) -> dict[str, Any]:
         """Give the state of a WordVectors, with all that `align_to` needs."""
-        table, n_spelt = self.table, len(self.table.words)
+        table, n_named = self.table, len(self.table.words)
         state = {
             "words": table.words,
-            "vectors": table.take(np.arange(n_spelt)),
+            "vectors": table.take(np.arange(n_named)),
             "counts": table.counts,
-            "hidden_keys": table.keys[n_spelt : table.n_terms],
-            "hidden_vectors": table.take(np.arange(n_spelt, table.n_terms)),
+            "hidden_keys": table.keys[n_named : table.n_terms],
+            "hidden_vectors": table.take(np.arange(n_named, table.n_terms)),
         }
         names = ["target_type", "labels", "dense_scale"] if self.scores else []
         return state | {name: getattr(self.scores, name) for name in names}
@@ -159,11 +165,11 @@ class Model:
             return chunks, None
         chunks = [chunk.compact() for chunk in chunks]
         words = sorted({word for chunk in chunks for word in chunk.words()})
-        keys = self.read(Chunk(np.zeros(0, np.int32), words)).keys
-        is_new = keys > 0
+        bags = self.read(Chunk(np.zeros(0, np.int32), words))
+        is_new = bags.keys > 0
         for index in (self.table.index, outside.index):
-            is_new &= index.find(keys) == index.count
-        new = [words[i] for i in np.flatnonzero(is_new).tolist()]
+            is_new &= index.find(bags.keys) == index.count
+        new = [bags.words[i] for i in np.flatnonzero(is_new).tolist()]
         if not new:
             return chunks, None
         return chunks, KeyedVectors.of(new, ask(function, new, len(outside.mean)))

@@ -1,6 +1,6 @@
 """Word vectors from elsewhere, as a fitted table keeps them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -88,6 +88,15 @@ class Outside(KeyedVectors):
             and np.isin(self.numbers, np.arange(n_vectors)).all()
         ):
             raise ValueError("its outside vectors do not fit their words")
+
+
+def aliases_of(
+    rows: Mapping[str, int], tokenizer: Tokenizer, ignored: Collection[str]
+) -> dict[str, str]:
+    """Give each token that has no row a word that would become it, as Lisbon lisbon."""
+    words, tokens = list(rows), tokenizer.with_normal_forms(rows)
+    others = sorted(tokens.keys() - rows.keys() - set(ignored))
+    return {token: words[tokens[token]] for token in others}
 
 
 def centre(vectors: Array, shares: Array) -> tuple[Array, Array]:

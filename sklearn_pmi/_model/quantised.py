@@ -30,8 +30,7 @@ class Quantised:
     @classmethod
     def of(cls, rows: Array, bits: Array) -> "Quantised":
         width = rows.shape[1]
-        some = unit_rows(rows[:: len(rows) // 4096 + 1])
-        columns = np.sqrt((some**2).sum(axis=0) / max(len(some), 1) + 1e-12)
+        columns = _column_scales(rows)
         starts = offsets(row_bytes(bits, width))
         codes, scales = np.empty(starts[-1], np.uint8), np.empty(len(rows), np.float32)
         for n_bits in ERRORS:
@@ -39,7 +38,19 @@ class Quantised:
             for numbers in (chosen[part] for part in spans(len(chosen), 1024)):
                 packed, scales[numbers] = _encode(rows[numbers] / columns, n_bits)
                 codes[starts[numbers, None] + np.arange(packed.shape[1])] = packed
-        return cls(codes, bits.astype(np.uint8), scales, columns.astype(np.float32))
+        return cls(codes, bits.astype(np.uint8), scales, columns)
+
+    @classmethod
+    def in_bytes(cls, rows: Array, workers: Workers) -> "Quantised":
+        """Give every row 8 bits, in few enough passes to be part of every fit."""
+        columns = _column_scales(rows)
+        codes, scales = np.empty(rows.shape, np.uint8), np.empty(len(rows), np.float32)
+
+        def encode(band: slice) -> None:
+            quantised_kernel.to_bytes(rows[band], columns, codes[band], scales[band])
+
+        workers.run(encode, spans(len(rows), 4096))
+        return cls(codes.ravel(), np.full(len(rows), 8, np.uint8), scales, columns)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -82,6 +93,13 @@ def centre(n_bits: int) -> float:
 
 def row_bytes(bits: Array, width: int) -> Array:
     return (bits.astype(np.int64) * width + 7) // 8
+
+
+def _column_scales(rows: Array) -> Array:
+    """Give the size of a typical value in each column, beside the others."""
+    some = unit_rows(rows[:: len(rows) // 1024 + 1])
+    squares = np.einsum("ij,ij->j", some, some) / max(len(some), 1)
+    return np.sqrt(squares + 1e-12).astype(np.float32)
 
 
 def _encode(rows: Array, n_bits: int) -> tuple[Array, Array]:

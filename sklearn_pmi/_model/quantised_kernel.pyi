@@ -12,3 +12,6 @@ def add_up(
     levels: Array,
     out: Array,
 ) -> None: ...
+def to_bytes(
+    rows: Array, column_scales: Array, codes: Array, scales: Array
+) -> None: ...

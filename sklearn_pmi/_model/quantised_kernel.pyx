@@ -1,10 +1,11 @@
-"""Add up rows of packed codes, as quantised.py lays them out, without storing any.
+"""Write and add up rows of packed codes, as quantised.py lays them out.
 
 `indptr` is int64 and may be a slice of the selection's. levels[bits, byte] holds the
 values of the codes that are packed in a byte.
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memcpy
 
 import numpy as np
 
@@ -52,3 +53,30 @@ def add_up(
                         sums[j] += factor * (<int>packed[j] - 128)
             for j in range(width):
                 out[i, j] = sums[j] * column_scales[j]
+
+
+def to_bytes(
+    const float[:, ::1] rows, const float[::1] column_scales, uint8_t[:, ::1] codes,
+    float[::1] scales,
+):
+    """Write codes from 1 to 255, of which each row's largest value takes an end."""
+    cdef Py_ssize_t i, j, width = rows.shape[1]
+    cdef float[::1] room = np.empty(width, np.float32)
+    cdef float* values = &room[0]
+    cdef uint8_t* out
+    cdef int32_t bits, largest
+    cdef float size
+    with nogil:
+        for i in range(rows.shape[0]):
+            for j in range(width):
+                values[j] = rows[i, j] / column_scales[j]
+            # Without signs, floats are in the order of their bits, which vectorises.
+            largest = 0
+            for j in range(width):
+                memcpy(&bits, &values[j], 4)
+                largest = max(largest, bits & 0x7FFFFFFF)
+            memcpy(&size, &largest, 4)
+            size = max(size / 127, <float>1e-30)
+            scales[i], out = size, &codes[i, 0]
+            for j in range(width):
+                out[j] = <uint8_t><int32_t>(values[j] / size + <float>128.5)

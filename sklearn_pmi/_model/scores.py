@@ -14,8 +14,7 @@ from .._runtime.types import Array
 from .._text.numbering_kernel import hash_pairs
 from .bag_kernel import add_squares, count_bags
 from .bags import Bags
-from .keyed_rows import KeyedRows, check_shapes
-from .term_table import Parts
+from .keyed_rows import KeyedRows, Parts, check_shapes
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,13 +13,14 @@ from .._io.vector_files import DECODING_ERRORS, format_of, read_vectors, write_v
 from .._linalg.csr import read_only
 from .._linalg.dense import lengths, unit_rows
 from .._linalg.rotation import find_rotation, rotate
+from .._model.alignment import aligned, shortened
 from .._model.model import Model
+from .._model.table import Table
 from .._runtime.caching import cached_property
 from .._runtime.checks import check_choice, check_integer
 from .._runtime.threads import Workers
 from .._runtime.types import Array, FilePath
 from .._text.documents import as_text
-from .._text.key_table import KeyTable
 from .._text.numbering_kernel import hash_words
 from .._text.piece_index import PieceIndex
 from .._text.tokenize import Tokenizer
@@ -236,9 +237,13 @@ class WordVectors:
         -------
         WordVectors
         """
-        rotation = self._rotation_to(reference, "reference")
-        turned = rotate(self.vectors, rotation, Workers())
-        return WordVectors(self.words, turned, counts=self.counts)
+        reference = _as_reference(reference, self.vectors.shape[1], "reference")
+        rows = look_up(self.words, reference._rows)
+        rotation = find_rotation(
+            self.vectors, reference.vectors, rows, self.counts, "reference"
+        )
+        rotated = rotate(self.vectors, rotation, Workers())
+        return WordVectors(self.words, rotated, counts=self.counts)
 
     def save(self, path: FilePath, format: str | None = None) -> None:
         """Write a file. A failure leaves an earlier file at `path` whole.
@@ -323,26 +328,23 @@ class WordVectors:
         self.__setstate__(state)
         return self
 
-    def _find_keys(self, keys: Array) -> tuple[Array, Array]:
-        """Give the row of each word's hash, and the rows, with any hidden ones."""
-        hidden = self._origin.get("hidden_keys", np.zeros(0, np.uint64))
-        both = [hash_words(list(self)), hidden, keys]
-        if np.uint32 in (hidden.dtype, keys.dtype):  # as a compressed model keeps them
-            both = [x >> np.uint64(8 * x.itemsize - 32) for x in both]
-        known, rows = np.concatenate(both[:2]).astype(np.uint64), [self._array]
-        known, firsts = np.unique(known, return_index=True)
-        rows += [self._origin["hidden_vectors"]] if len(hidden) else []
-        places = KeyTable(known).find(both[2].astype(np.uint64))
-        return np.append(firsts, sum(map(len, rows)))[places], np.concatenate(rows)
+    def _align(self, table: Table, workers: Workers) -> Table:
+        """Rotate a new model's table on to these axes."""
+        state = self._without_words().__getstate__()
+        return aligned(table, state["hidden_keys"], state["hidden_vectors"], workers)
+
+    def _without_words(self) -> "WordVectors":
+        """Keep every row under its word's hash, which is all that `align_to` needs."""
+        keys, vectors = hash_words(list(self)), self._array
+        if len(hidden := self._origin.get("hidden_keys", ())):
+            keys = np.concatenate([shortened(keys, hidden.itemsize), hidden])
+            vectors = np.concatenate([vectors, self._origin["hidden_vectors"]])
+        state = {"words": [], "vectors": vectors[:0].copy(), "counts": None}
+        hashed = {"hidden_keys": keys, "hidden_vectors": vectors}
+        return self._of(self._origin | state | hashed)
 
     def __sklearn_clone__(self) -> "WordVectors":
         return self  # it never changes, so a grid search need not copy it
-
-    def _rotation_to(self, reference: Any, name: str) -> Array:
-        """Give the rotation on to other vectors, which the user gave as `name`."""
-        reference = _as_reference(reference, self.vectors.shape[1], name)
-        rows = look_up(self.words, reference._rows)
-        return find_rotation(self.vectors, reference.vectors, rows, self.counts, name)
 
     def _row(self, word: Any) -> int:
         word = as_text(word)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._estimator.find_model import spelt_terms
 from .._io.files import all_or_nothing, writing
-from .._model.term_table import TermTable
+from .._model.table import Table
 from .._runtime.extras import import_extra
 from .._runtime.types import Array, FilePath
 from .._text.rules import UNSPACED
+from .._text.tokenize import Tokenizer
+from .._text.vocabulary import columns_of
 from ._refusals import portable_features
 from ._tokenizer_json import UNKNOWN, describe, vocabulary
 
@@ -40,12 +41,10 @@ def to_model2vec(features: Any, folder: FilePath) -> None:
         It is made if need be. The files of an earlier export are replaced together, or
         not at all. Other files of those names are refused.
     """
-    table = spelt_terms(portable_features(features))
-    _refuse_wrong_rows(table)
-    unwanted = table.ignored | {UNKNOWN}
-    tokens = vocabulary(
-        table.tokenizer, [x for x in table.columns if x not in unwanted]
-    )
+    model = portable_features(features).model
+    table, unwanted = model.table.flattened(), {UNKNOWN, *model.table.ignored}
+    _refuse_wrong_rows(table, model.tokenizer)
+    tokens = vocabulary(model.tokenizer, [x for x in table.words if x not in unwanted])
     rows = _rows(table, tokens)
     config = {
         "model_type": "model2vec",
@@ -60,7 +59,7 @@ def to_model2vec(features: Any, folder: FilePath) -> None:
         for i, (name, path, kind) in enumerate(_MODULES)
     ]
     safetensors = import_extra("safetensors.numpy", "export")
-    tokenizer = json.dumps(describe(table.tokenizer, tokens))
+    tokenizer = json.dumps(describe(model.tokenizer, tokens))
     import_extra("tokenizers", "export").Tokenizer.from_str(tokenizer)  # it must parse
     files = {
         Path(folder, "model.safetensors"): safetensors.save({"embeddings": rows}),
@@ -81,13 +80,13 @@ def to_model2vec(features: Any, folder: FilePath) -> None:
                 file.write(content)
 
 
-def _rows(table: TermTable, tokens: dict[str, list[str]]) -> Array:
+def _rows(table: Table, tokens: dict[str, list[str]]) -> Array:
     """Give zeros for an unknown word, and then the row of each token."""
-    own = table.pooling.term_rows()
+    own, columns = table.take(np.arange(len(table.words))), columns_of(table.words)
     rows = np.zeros((1 + len(tokens), own.shape[1]), np.float32)
     for row, words in zip(rows[1:], tokens.values(), strict=True):
         for word in words:
-            row += own[table.columns[word]]
+            row += own[columns[word]]
     return rows
 
 
@@ -98,14 +97,14 @@ def _keys_of(path: Path) -> Any:
         return None
 
 
-def _refuse_wrong_rows(table: TermTable) -> None:
+def _refuse_wrong_rows(table: Table, tokenizer: Tokenizer) -> None:
     cure = "Use to_onnx, or save and load."
     if not table.words:
         raise ValueError(
             "This model knows all its words by their hashes alone, and the format "
             "needs their spellings. Fit it with min_count=1, or use to_onnx."
         )
-    if table.tokenizer.tokenizer == "cjk" and table.counts is not None:
+    if tokenizer.tokenizer == "cjk":
         is_pair = [
             len(UNSPACED.findall(word)) > 1 and sum(map(str.isalpha, word)) > 1
             for word in table.words
@@ -116,7 +115,7 @@ def _refuse_wrong_rows(table: TermTable) -> None:
                 f"{share:.0%} of this model's tokens are pairs of characters, which "
                 f"the format cannot find, so its rows would be wrong. {cure}"
             )
-    if not table.pooling.unit:
+    if not table.unit:
         raise ValueError(
             "With norm=None the format's rows would have the wrong length: it takes "
             "means, in which sentence-transformers also counts unknown words. Set "

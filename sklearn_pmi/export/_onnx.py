@@ -10,7 +10,7 @@ from .._io.files import check_writable, writing
 from .._runtime.extras import import_extra
 from .._runtime.types import FilePath
 from ._graph.builder import OPSETS, Graph, Tensor
-from ._graph.forward import transform, width_of
+from ._graph.forward import transform
 from ._refusals import graph_features
 from ._skl2onnx import register_onnx_converters
 
@@ -46,10 +46,10 @@ def to_onnx(model: Any, path: FilePath) -> None:
 
 
 def _of_features(estimator: Any) -> Any:
-    table, graph = graph_features(estimator).table, Graph("")
+    model, graph = graph_features(estimator).model, Graph("")
     helper, text = graph.onnx.helper, Tensor(graph, "text", object)
-    rows = transform(text, table).named("rows")
-    ends = [text.describe(["n"])], [rows.describe(["n", width_of(table)])]
+    rows = transform(text, model).named("rows")
+    ends = [text.describe(["n"])], [rows.describe(["n", model.width])]
     return helper.make_model(
         helper.make_graph(graph.nodes, "features", *ends, graph.constants),
         opset_imports=[helper.make_opsetid(*item) for item in OPSETS.items()],

@@ -3,7 +3,6 @@
 from typing import Any
 
 from .._estimator.find_model import Features, flatten, require_features
-from .._model.model import Model
 from .._text.rules import RULES
 
 _CURE = "or ship the model with this package"
@@ -12,7 +11,7 @@ _CURE = "or ship the model with this package"
 def portable_features(estimator: Any) -> Features:
     """Give an estimator's features, unless they need Python to read a text."""
     features = require_features(estimator)
-    options = features.table.tokenizer
+    options = features.model.tokenizer
     custom = options.settings()["functions"]
     custom += ["token_pattern"] * bool(options.token_pattern)
     if custom:
@@ -33,23 +32,17 @@ def portable_features(estimator: Any) -> Features:
 def graph_features(estimator: Any) -> Features:
     """Give an estimator's features, if an ONNX graph can give the very same rows."""
     features = portable_features(estimator)
-    table = features.table
-    if table.tokenizer.rules < RULES:
+    model = features.model
+    if model.tokenizer.rules < RULES:
         raise ValueError(
             f"This model was fitted under older rules for text (version "
-            f"{table.tokenizer.rules}), which an ONNX graph cannot follow. Fit it "
+            f"{model.tokenizer.rules}), which an ONNX graph cannot follow. Fit it "
             f"again with this release, {_CURE}."
         )
-    if isinstance(table, Model):
-        if features.owner._function() is not None:
-            raise ValueError(
-                "This model asks the function that was given as vectors about each new "
-                "word, which an ONNX graph cannot do. Fit with a table of vectors, "
-                f"{_CURE}."
-            )
-    elif table.infer is not None:
+    if features.owner._function() is not None:
         raise ValueError(
-            "unknown='infer' searches the spellings of all words, which an ONNX graph "
-            f"cannot do. Set unknown='ignore', use PMIVectorizer, {_CURE}."
+            "This model works out a vector for each new word in Python, by a function "
+            "given as vectors or by unknown='infer', which an ONNX graph cannot do. "
+            f"Fit with a table of vectors and without unknown='infer', {_CURE}."
         )
     return features

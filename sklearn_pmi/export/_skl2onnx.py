@@ -17,7 +17,7 @@ from .._pmi_vectorizer import PMIVectorizer
 from .._runtime.extras import import_extra
 from .._target_pmi_vectorizer import TargetPMIVectorizer
 from ._graph.builder import OPSETS, Graph, Tensor
-from ._graph.forward import transform, width_of
+from ._graph.forward import transform
 from ._refusals import graph_features
 
 _STEPS = (
@@ -73,7 +73,7 @@ def _parse_frozen(
 
 
 def _set_shape(operator: Any) -> None:
-    width = width_of(_table(operator)) if operator.is_last else None
+    width = _model(operator).width if operator.is_last else None
     operator.outputs[0].type.shape = [operator.inputs[0].get_first_dimension(), width]
 
 
@@ -88,7 +88,7 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     output = operator.outputs[0].full_name
     graph = Graph(f"{output}.")
     text = Tensor(graph, operator.inputs[0].full_name, object).reshape(-1)
-    transform(text, _table(operator)).named(output)
+    transform(text, _model(operator)).named(output)
     for node in graph.nodes:
         node.name = node.output[0]
     container.nodes += graph.nodes
@@ -96,5 +96,5 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     container.node_domain_version_pair_sets.update(OPSETS.items())
 
 
-def _table(operator: Any) -> Any:
-    return graph_features(make_pipeline(*operator.steps)).table
+def _model(operator: Any) -> Any:
+    return graph_features(make_pipeline(*operator.steps)).model

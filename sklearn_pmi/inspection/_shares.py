@@ -124,7 +124,7 @@ def _of_text(
     text = document if isinstance(document, str) else " ".join(document)
     for joiner in features.joiners:
         (document,) = joiner.transform([document])
-    tokenizer = features.table.tokenizer
+    tokenizer = features.model.tokenizer
     (tokens,) = token_lists(next(tokenizer.chunks([document], Workers(1))))
     # Outside vectors may spell a word in another way than its token.
     known = set(tokens)

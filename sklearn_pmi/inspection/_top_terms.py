@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._estimator.find_model import require_features, term_rows
+from .._estimator.find_model import require_features
 from .._runtime.checks import check_integer
 from ._linear_form import as_dense
 
@@ -45,8 +45,8 @@ def top_terms(
     [[('otter', ...)]]
     """
     check_integer("topn", topn, 0)
-    words, rows, counts = term_rows(require_features(features))
-    counts = np.ones(len(rows)) if counts is None else counts
+    model = require_features(features).model
+    words, rows, counts = model.table.words, model.term_rows(), model.table.counts
     if directions is None:
         directions = np.eye(rows.shape[1])
     directions = np.atleast_2d(as_dense(directions))

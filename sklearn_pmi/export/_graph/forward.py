@@ -1,4 +1,4 @@
-"""Texts to rows: the twins of ``Model.transform`` and ``TermTable.embed``.
+"""Texts to rows: the twin of ``Model.transform``.
 
 Texts go through in blocks. That bounds the memory, and a block's counts are few enough
 for a dense table, so that each sum over words is one product of matrices.
@@ -12,7 +12,6 @@ from ..._model.keyed_rows import KeyedRows
 from ..._model.model import Model
 from ..._model.scores import LabelScores
 from ..._model.table import Table
-from ..._model.term_table import TermTable
 from ..._text import numbering_kernel
 from ..._text.rules import rules_of
 from .builder import Tensor
@@ -46,11 +45,7 @@ class _Found(NamedTuple):
     is_new: Tensor  # for each piece, whether the table lacks both it and its word
 
 
-def width_of(table: Model | TermTable) -> int:
-    return table.width if isinstance(table, Model) else table.pooling.vectors.shape[1]
-
-
-def transform(texts: Tensor, table: Model | TermTable) -> Tensor:
+def transform(texts: Tensor, model: Model) -> Tensor:
     """Give a row for each of a vector of strings."""
     n_texts = texts.size()
     texts = texts.join([""])[: n_texts.at_least(1)]  # so that no block is empty
@@ -60,22 +55,19 @@ def transform(texts: Tensor, table: Model | TermTable) -> Tensor:
 
     def one_block(i: Tensor, go_on: Tensor) -> list[Tensor]:
         start = i * size
-        bags = _read(texts[start : start + size], size, table)
-        if isinstance(table, Model):
-            return [go_on, _of_model(bags, table)]
-        return [go_on, _of_terms(bags, table)]
+        return [go_on, _rows(_read(texts[start : start + size], size, model), model)]
 
     (blocks,) = texts.graph.loop(n_blocks, one_block)
-    return blocks.reshape(-1, width_of(table))[:n_texts]
+    return blocks.reshape(-1, model.width)[:n_texts]
 
 
-def _read(texts: Tensor, n_texts: Tensor, table: Model | TermTable) -> _Bags:
-    tokens, is_end, roles = tokenize(code_points(texts), table.tokenizer)
+def _read(texts: Tensor, n_texts: Tensor, model: Model) -> _Bags:
+    tokens, is_end, roles = tokenize(code_points(texts), model.tokenizer)
     keys = hash_words(tokens).unless(is_end, 0)
-    if runs := table.tokenizer.stop_runs():
+    if runs := model.tokenizer.stop_runs():
         kept = (~in_runs(tokens, keys, runs, roles)).nonzero()
         tokens, keys, is_end = tokens.select(kept), keys[kept], is_end[kept]
-    if ignored := sorted((table.table if isinstance(table, Model) else table).ignored):
+    if ignored := model.table.ignored:
         hashes = numbering_kernel.hash_words(ignored).view(np.int64)
         keys = keys.unless(keys.is_in(hashes.tolist()), 0)
     firsts, ids = keys.unique()
@@ -86,24 +78,11 @@ def _read(texts: Tensor, n_texts: Tensor, table: Model | TermTable) -> _Bags:
     )
 
 
-def _of_terms(bags: _Bags, table: TermTable) -> Tensor:
-    keys = numbering_kernel.hash_words(list(table.columns))
-    index = KeyIndex(bags.keys.graph, keys)
-    columns = np.fromiter(table.columns.values(), np.int32, len(keys))
-    rows = np.pad(table.pooling.term_rows(), [(0, 1), (0, 0)])
-    numbers = index.find(bags.keys)
-    found = bags.keys.graph.constant(rows)[index.values(columns, -1)[numbers]]
-    if table.pooling.name in ("focused", "idf"):
-        sums = _add_up(_damped(bags.counts), found)
-    else:
-        is_known = (numbers < index.count).cast("f4").column()
-        sums = _add_up(bags.counts, found) / _add_up(bags.counts, is_known).at_least(1)
-    return _unit(sums) if table.pooling.unit else sums
-
-
-def _of_model(bags: _Bags, model: Model) -> Tensor:
-    graph, bags = bags.keys.graph, bags._replace(counts=_damped(bags.counts))
-    table, scores = model.table, model.scores
+def _rows(bags: _Bags, model: Model) -> Tensor:
+    graph = bags.keys.graph
+    table, scores = model.table.flattened(), model.scores
+    if table.pooling == "sublinear":
+        bags = bags._replace(counts=_damped(bags.counts))
     index = KeyIndex(graph, table.keys)
     numbers = index.find(bags.keys)
     is_unseen = needs_pieces = numbers.equals(index.count)
@@ -132,10 +111,10 @@ def _pieces(bags: _Bags, is_wanted: Tensor, model: Model) -> Pieces:
 def _embed(
     bags: _Bags, table: Table, index: KeyIndex, numbers: Tensor, pieces: Pieces
 ) -> tuple[Tensor, Tensor]:
-    """Give the unit rows, and tell which words are in them."""
+    """Give the rows, and tell which words are in them."""
     sums, is_found, is_new = _look_up(bags, table, index, numbers, pieces)
     is_unseen = numbers.equals(index.count)
-    if (outside := table.outside) is not None:
+    if (outside := table.outside) is not None and len(outside.keys):
         others = KeyIndex(index.graph, outside.keys)
         places = others.values(outside.numbers, -1)[others.find(bags.keys)]
         vectors = index.graph.constant(np.pad(outside.vectors, [(0, 1), (0, 0)]))[
@@ -158,7 +137,9 @@ def _embed(
         exact += _add_up(counts, random_rows(keys, width)) * table.exact_word
         sketch += exact.apply("Pad", [0, table.width - width, 0, 0])
     sums += sketch if table.rotation is None else sketch @ table.rotation
-    return _unit(sums), is_found
+    if table.pooling == "mean":
+        sums /= _add_up(bags.counts, is_found.cast("f4").column()).at_least(1)
+    return _unit(sums) if table.unit else sums, is_found
 
 
 def _score(
