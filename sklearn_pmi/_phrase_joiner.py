@@ -225,7 +225,7 @@ class PhraseJoiner(Transformer):
 
     def _join(self, chunk: Chunk) -> Chunk:
         other, words = len(self._numbers), chunk.words()
-        numbers = np.append(look_up(words, self._numbers), other).astype(np.int64)
+        numbers = np.append(look_up(words, self._numbers).astype(np.int64), other)
         tokens = numbers[chunk.ids]
         keys = tokens[:-1] * (other + 1) + tokens[1:]
         found = np.searchsorted(self._keys[:-1], keys)

@@ -120,7 +120,7 @@ def test_a_number_in_a_text_column_is_its_text(number):
         (np.arange(3), "Reshape"),
         ([b"bytes"], "Decode"),
         ([{"text": "a"}], "found dict"),
-        ({"a": "text"}, "X is a dict"),
+        ({"text": TEXTS, "label": [0, 1, 0]}, r"X is a dict.*X\['text'\]"),
         (sparse.eye(3), "context='row'"),
         ([], "no documents"),
         (["", "?!"], "no document holds a token"),
@@ -204,20 +204,26 @@ def test_each_wrong_type_gets_its_own_advice(X, message):
         CooccurrenceVectorizer().fit(X)
 
 
-@pytest.mark.parametrize(
-    ("X", "message"),
-    [
-        (np.array([[1.5, 2], [3, 4]]), "not whole"),
-        (
-            pd.DataFrame({"user": [1, 2], "item": [5, 6]}),
-            r"groupby\('user'\)\['item'\]",
-        ),
-    ],
-)
-def test_what_is_probably_not_meant_as_tokens_warns(X, message):
-    with pytest.warns(UserWarning, match=message):
-        CooccurrenceVectorizer().fit(X)
-    CooccurrenceVectorizer().fit([["whole milk"], ["whole milk", "brown bread"]])
+def test_a_table_of_events_warns():
+    with pytest.warns(UserWarning, match=r"groupby\('user'\)\['item'\]"):
+        CooccurrenceVectorizer().fit(pd.DataFrame({"user": [1, 2], "item": [5, 6]}))
+
+
+@pytest.mark.parametrize("kind", [CooccurrenceVectorizer, PMIVectorizer])
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame, list])
+def test_measurements_are_no_documents(kind, container):
+    with pytest.raises(ValueError, match="not whole"):
+        kind().fit(container([[1.5, 2], [3, 4]]))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_the_column_names_of_a_table_are_never_taken_for_words(frame):
+    table = frame({"word": ["the", "a"]})
+    options = {"stop_words": table, "vocabulary": table, "tokenizer": lambda _: table}
+    for name, value in options.items():
+        with pytest.raises(TypeError, match="Pass one column"):
+            count(TEXTS, **{name: value})
+    assert count(TEXTS, stop_words=table["word"])[0] == ["dog", "cat", "end"]
 
 
 def test_a_document_past_the_limit_is_refused(monkeypatch):
@@ -234,7 +240,9 @@ def test_a_document_past_the_limit_is_refused(monkeypatch):
     "X",
     [
         [["the otter eats fish"], ["a tram runs late"]],
-        [["The otter eats fish.", "A tram runs late!"]] * 3,
+        [["The otter eats fish.", "A tram runs late!"]],
+        [["a", "b"]] * 100
+        + [[f"otter {i} eats its fish", f"tram {i} runs late"] for i in range(1000)],
         [[f"otter {i} eats its fish", f"tram {i} runs late again"] for i in range(30)],
     ],
 )
@@ -243,6 +251,16 @@ def test_lists_of_sentences_are_refused_and_baskets_are_not(X):
         count(X)
     basket = ["red retro spot lunch bag", "set of three cake tins"]
     assert count([basket] * 40)[0] == basket
+
+
+@pytest.mark.parametrize(
+    "name", ["Keep calm and carry on {}!", "red spot lunch bag {}"]
+)
+def test_items_that_recur_are_items_in_any_order(name):
+    items = list(map(name.format, range(120)))
+    baskets = [[item] for item in items] + [items[i : i + 3] for i in range(120)]
+    for X in (baskets, baskets[::-1]):
+        assert set(count(X)[0]) == set(items)
 
 
 @pytest.mark.parametrize(

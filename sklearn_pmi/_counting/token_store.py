@@ -73,9 +73,7 @@ class TokenStore:
 
     def require_spaced(self) -> None:
         if self.native:
-            words, counts = self.word_counts[:2]
-            numbers = np.arange(len(words), dtype=np.int32)
-            require_spaced(words, counts, self.blocks(numbers, Workers(1)))
+            require_spaced(*self.word_counts[:2])
 
     def blocks(self, numbers: Array, workers: Workers) -> Iterator[Array]:
         """Yield token arrays for the kernels, with word i written as numbers[i]."""

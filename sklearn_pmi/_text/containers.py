@@ -14,13 +14,18 @@ from sklearn.utils.validation import validate_data
 
 from .._runtime.types import Array
 from .documents import (
+    FRACTIONS,
     Document,
     as_document,
     check_size,
     is_missing,
     is_sequence,
 )
-from .mistaken_lists import refuse_indicators, refuse_mistaken_lists
+from .mistaken_lists import (
+    refuse_indicator_lists,
+    refuse_indicators,
+    refusing_sentences,
+)
 
 _FIRST = 100  # documents, which show what a stream holds
 
@@ -49,12 +54,13 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterable[Document]
         return (_as_text_if_meant(document, spaces_split) for document in documents)
     first = list(islice(documents, _FIRST))
     if lists := [document for document in first if isinstance(document, list)]:
-        refuse_mistaken_lists(lists)
+        refuse_indicator_lists(lists)
         if not any(document and isinstance(document, str) for document in first):
             estimator._input_kind = "tokens"
     elif any(first):
         estimator._input_kind = "texts"
-    return chain(first, documents)
+        return chain(first, documents)
+    return refusing_sentences(chain(first, documents))
 
 
 def column_name(X: Any) -> str | None:
@@ -134,10 +140,14 @@ def _refuse_non_corpus(X: Any) -> None:
         )
     if hasattr(X, "collect") and hasattr(X, "select"):
         raise TypeError(f"X is a {type(X).__name__}; collect() its text column first.")
-    unordered = isinstance(X, Mapping | set | frozenset)
-    if unordered or not (isinstance(X, Iterable) or hasattr(X, "__array__")):
-        cure = ", such as list(X.values())" if isinstance(X, Mapping) else ""
-        raise TypeError(f"X is a {type(X).__name__}; pass a list of documents{cure}.")
+    if isinstance(X, Mapping):
+        raise TypeError(
+            f"X is a {type(X).__name__}; pass a list of documents. That is X['text'] "
+            "or the like if it holds columns, and list(X.values()) if it holds texts."
+        )
+    is_iterable = isinstance(X, Iterable) or hasattr(X, "__array__")
+    if isinstance(X, set | frozenset) or not is_iterable:
+        raise TypeError(f"X is a {type(X).__name__}; pass a list of documents.")
 
 
 def _check_column(estimator: Any, name: Any, *, reset: bool) -> None:
@@ -168,6 +178,8 @@ def _check_ids(estimator: Any, X: Any, *, reset: bool) -> None:
             "X is a table of item ids, and contains NaN. Pass rows of unequal length "
             "as lists, or fill the gaps with an id that is in stop_words."
         )
+    if (ids % 1 > 0).any():
+        raise ValueError(FRACTIONS)
     if not reset:
         return
     names = list(getattr(estimator, "feature_names_in_", []))
@@ -177,11 +189,6 @@ def _check_ids(estimator: Any, X: Any, *, reset: bool) -> None:
         problem = (
             "X holds only 0 and 1, which are taken as two item ids. If its columns are "
             "the items, give it straight to PMISVDEmbedder(context='row')."
-        )
-    elif (ids % 1 > 0).any():
-        problem = (
-            "X holds numbers that are not whole, and each is taken as an item id. "
-            "Measurements are not text: leave them out, or use a ColumnTransformer."
         )
     elif len(names) > 1:
         problem = (

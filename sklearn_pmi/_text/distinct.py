@@ -46,5 +46,5 @@ class Distinct:
         if self._seen.count - n_before == len(batch):
             return batch
         # A new document is one whose number is above all before it.
-        highest = np.maximum.accumulate(np.append(n_before - 1, numbers))
+        highest = np.maximum.accumulate(np.insert(numbers, 0, n_before - 1))
         return compress(batch, (np.diff(highest) > 0).tolist())

@@ -14,6 +14,11 @@ Document: TypeAlias = str | list[str]
 
 MAX_DOCUMENT_SIZE = 2**28  # characters: about 80 times War and Peace
 
+FRACTIONS = (
+    "X holds numbers that are not whole, so they cannot be item ids. Measurements are "
+    "not text: leave them out, or use a ColumnTransformer."
+)
+
 _SCALARS = (Number, np.bool_, np.datetime64, datetime.date, datetime.time)
 
 
@@ -30,8 +35,10 @@ def as_document(cell: Any) -> Document:
             "cells of its text column: (t for chunk in X for t in chunk['text'])."
         )
     if is_sequence(cell):
-        check_size(length_hint(cell))  # before a vast range is spelt out
+        check_size(length_hint(cell))  # before a vast range is listed
         tokens = as_tokens(cell)
+        if len(tokens) > 1 and _has_fractions(cell):
+            raise ValueError(FRACTIONS)
         check_size(sum(map(len, tokens)))
         return tokens
     return as_document(as_text(cell))
@@ -49,6 +56,11 @@ def as_tokens(items: Iterable[Any]) -> list[str]:
     """Give tokens or item ids as strings, leaving out the missing ones."""
     if isinstance(items, set | frozenset):  # whose order changes from run to run
         return sorted(as_tokens(list(items)))
+    if hasattr(type(items), "columns"):
+        raise TypeError(
+            "Words must come as a list, and these are a table, which would give the "
+            "names of its columns. Pass one column, such as table['word']."
+        )
     tokens = list(items)
     if set(map(type, tokens)) <= {str} and all(tokens):
         return tokens
@@ -56,7 +68,7 @@ def as_tokens(items: Iterable[Any]) -> list[str]:
 
 
 def as_text(value: Any) -> str:
-    """Spell a cell or an id: 7, 7.0 and "7" are the same."""
+    """Write a cell or an id as text: 7, 7.0 and "7" are the same."""
     if isinstance(value, str):
         return str.__str__(value)
     if is_missing(value):
@@ -84,6 +96,11 @@ def is_missing(value: Any) -> bool:
     if value is None or (pandas and value is pandas.NA):
         return True
     return isinstance(value, _SCALARS) and bool(value != value)
+
+
+def _has_fractions(row: Iterable[Any]) -> bool:
+    is_numeric = all(isinstance(x, int | float | np.number) for x in row)
+    return is_numeric and any(float(x) % 1 > 0 for x in row if not isinstance(x, int))
 
 
 def _cure(value: Any) -> str:
