@@ -13,6 +13,8 @@ from pathlib import Path
 import regex
 import unicodedata2 as unicode_18
 
+from sklearn_pmi._text.code_points import base_letter, compatible_form
+
 TARGET = Path(__file__).parents[1] / "sklearn_pmi" / "_text" / "unicode_tables.py"
 HEADER = '''"""Facts from the Unicode Character Database. Do not edit.
 
@@ -25,6 +27,11 @@ CHARACTERS = list(map(chr, range(0x110000)))
 MARKS_OF_14 = regex.compile(
     "[\u0898-\u089f\u08ca-\u08d2\u0c3c\u1715\u1ac1-\u1ace\u1dfa"
     "\U00010f82-\U00010f85\U00011070\U0001e2ae]"
+)
+# And the letters that it added with a compatibility form or a lower case.
+LETTERS_OF_14 = regex.compile(
+    "[\u2c2f\u2c5f\ua7c0\ua7c1\ua7d0-\ua7d9\ua7f2-\ua7f4"
+    "\U00010570-\U000105bc\U00010780-\U000107ba]"
 )
 # The accents of Latin, Greek and Cyrillic, and the points of Hebrew and Arabic.
 ACCENT = regex.compile(
@@ -114,7 +121,13 @@ def newer():
         parts = unicode_18.normalize("NFD", character)
         if parts != character or unicode_18.combining(character):
             found.update(character, parts)
-    return {x for x in found if unicode_14.category(x) == "Cn" or MARKS_OF_14.match(x)}
+    return set(filter(is_new, found))
+
+
+def is_new(character):
+    """Tell if Python 3.10 may not know a character."""
+    is_of_14 = MARKS_OF_14.match(character) or LETTERS_OF_14.match(character)
+    return is_of_14 or unicode_14.category(character) == "Cn"
 
 
 def combining():
@@ -126,22 +139,27 @@ def combining():
 def as_ranges(characters):
     codes = enumerate(sorted(map(ord, characters)))
     runs = [list(run) for _, run in groupby(codes, lambda x: x[1] - x[0])]
-    return [f"{run[0][1]:x}-{run[-1][1]:x}" for run in runs]
+    ends = [sorted({run[0][1], run[-1][1]}) for run in runs]
+    return ["-".join(f"{code:x}" for code in pair) for pair in ends]
 
 
-def as_map(items):
-    """Write old:new, or old:new:n for n characters in a row that shift alike."""
-
-    def shift(numbered):
-        i, (old, new) = numbered
-        return (ord(old) - i, ord(new) - i) if len(old) == len(new) == 1 else i
-
-    entries = []
-    for _, run in groupby(enumerate(x for x in items if x[0] != x[1]), shift):
-        (_, first), *others = run
-        fields = [",".join(f"{ord(x):x}" for x in text) for text in first]
-        entries.append(":".join(fields + [f"{len(others) + 1:x}"] * bool(others)))
-    return entries
+def as_map(items, rule=str):
+    """Write ranges for the characters that follow a rule, and old:new for the rest."""
+    items = dict(items)
+    changed = {old: new for old, new in items.items() if old != new}
+    ruled = {x for x in changed if rule(x) == changed[x] and not is_new(x)}
+    # Capitals often alternate with small letters, which no rule changes.
+    between = {
+        x
+        for x in (chr(ord(first) + 1) for first in ruled)
+        if chr(ord(x) + 1) in ruled and unicode_14.category(x) == "Ll"
+        if rule(x) == items[x] and not is_new(x)
+    }
+    return as_ranges(ruled | between) + [
+        ":".join(",".join(f"{ord(x):x}" for x in text) for text in entry)
+        for entry in changed.items()
+        if entry[0] not in ruled
+    ]
 
 
 def main():
@@ -151,9 +169,9 @@ def main():
     tables = {
         "CLASSES_14": classes(unicode_14),
         "CLASSES_18": classes(unicode_18, emoji),
-        "COMPATIBLE_18": as_map(compatible()),
-        "LOWER_18": as_map(lower()),
-        "UNACCENTED_18": as_map(unaccented()),
+        "COMPATIBLE_18": as_map(compatible(), compatible_form),
+        "LOWER_18": as_map(lower(), str.lower),
+        "UNACCENTED_18": as_map(unaccented(), base_letter),
         "PAIRS_18": as_map(pairs()),
         "FIGURES_18": as_map(figures()),
         "NEWER_18": as_ranges(newer()),

@@ -1,7 +1,7 @@
 """The rules for text in slow, plain code.
 
-Version 3 is given twice: `tokenize` works from the record's tables alone, and `role`
-says what those tables should hold, from the interpreter's own Unicode.
+From version 3 they are given twice: `tokenize` works from the record's tables alone,
+and `role` says what those tables should hold, from the interpreter's own Unicode.
 """
 
 import functools
@@ -53,9 +53,10 @@ def role(character, rules):
     return {"L": "L", "N": "D", "M": "m", "P": "$", "S": "$"}.get(category[0], " ")
 
 
-def tokenize(text, lowercase=True, rules=3, cjk=False, symbols=False):
+def tokenize(text, lowercase=True, rules=4, cjk=False, symbols=False):
+    text = _respell(text, rules) if rules > 3 else text
     roles = "".join(SIGNS[rules_of(rules).roles[ord(x)]] for x in text) + " "
-    spell = _spell_by_tables if rules > 2 else _spell_by_normal_form
+    normalize = _table_form if rules > 2 else _unicode_form
     tokens = []
     for start, stop in _spans(text, roles, rules, cjk, symbols):
         is_word, word = roles[start] in "LDNU", ""
@@ -68,8 +69,16 @@ def tokenize(text, lowercase=True, rules=3, cjk=False, symbols=False):
                 word += text[i] * (i + 1 < stop and roles[i + 1] in "LDNUmE")
             elif roles[i] != "_" or rules > 2:
                 word += text[i]
-        tokens.append(spell(word, lowercase, rules))
+        tokens.append(normalize(word, lowercase, rules))
     return tokens
+
+
+def _respell(text, rules):
+    table, found = rules_of(rules).respeller.table, ""
+    while text:
+        run = next((x for x in (text[:3], text[:2]) if x in table), text[0])
+        found, text = found + table.get(run, run), text[len(run) :]
+    return found
 
 
 def _spans(text, roles, rules, cjk, symbols):
@@ -85,6 +94,8 @@ def _spans(text, roles, rules, cjk, symbols):
         if not re.fullmatch("0+(,000)+", chain[0])
         for i in range(*chain.span())
     }
+    if rules > 3 and re.fullmatch(r"\s*[0-9,]+\s*", text, re.ASCII):
+        in_lists = range(len(text))
 
     def stays(start, i):
         if roles[i] == "'":
@@ -128,7 +139,7 @@ def _spans(text, roles, rules, cjk, symbols):
         previous, start = start if is_split else None, stop
 
 
-def _spell_by_normal_form(word, lowercase, rules):
+def _unicode_form(word, lowercase, rules):
     if rules == 1:
         return unicodedata.normalize("NFC", word.lower() if lowercase else word)
     word = re.sub("[A-Z]", lambda m: m[0].lower(), word) if lowercase else word
@@ -138,16 +149,13 @@ def _spell_by_normal_form(word, lowercase, rules):
     return word.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
 
 
-def _spell_by_tables(word, lowercase, rules):
-    spelling, rest, word = (
-        rules_of(rules).normal_form,
-        unicodedata.normalize("NFC", word),
-        "",
-    )
+def _table_form(word, lowercase, rules):
+    form, rest = rules_of(rules).normal_form, unicodedata.normalize("NFC", word)
+    word = ""
     while rest:
-        size = 2 if rest[:2] in spelling.pairs else 1
-        word, rest = word + spelling.pairs.get(rest[:2], rest[0]), rest[size:]
+        size = 2 if rest[:2] in form.pairs else 1
+        word, rest = word + form.pairs.get(rest[:2], rest[0]), rest[size:]
     if lowercase:
         word = re.sub(f"(?<={GREEK})Σ(?!{GREEK})", "ς", word)
-    table = spelling.lowered if lowercase else spelling.cased
+    table = form.lowered if lowercase else form.cased
     return "".join(table.get(ord(x), x) for x in word)

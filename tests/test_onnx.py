@@ -112,6 +112,8 @@ PIECES = [
     *"aeh1 '’´\",.:·!$-_Σσα½²אב天气ｶﾞ한",
     *"\u200d\u200c\xad\u0307\u0e4d\u0e32😀👩🏽🇫\U000e0067",
     *["l'", "QU’", "lorsqu'", "000", ",000", "1,", "i", "!!", "\u200d😀", "ΟΣ"],
+    *"เ\u0e48\u0e34\u06cc\u0654\u06f1\n\u0301\u0323\u0331\u0302\u1112\u1161\u11ab",
+    *['א"ב', "\u0d28\u0d4d", "104,233", "ê"],
 ]
 TEXT = st.lists(
     st.one_of(
@@ -121,36 +123,48 @@ TEXT = st.lists(
         st.characters(codec="utf-8"),
     ),
     max_size=25,
-).map(lambda pieces: unicodedata.normalize("NFC", "".join(pieces)))
+).map("".join)
 
 
 def random_texts(n):
-    rng, spelling = np.random.default_rng(0), rules_of(3).normal_form
+    rng, form = np.random.default_rng(0), rules_of(4).normal_form
     # Each text draws on a few pieces, so that they meet in every order.
     few = (rng.choice(len(PIECES), rng.integers(2, 7)) for _ in range(n))
     texts = ["".join(PIECES[i] for i in rng.choice(some, 10)) for some in few]
-    texts += [
-        " ".join(spelling.pairs),
-        " ".join(f"a{chr(x)}" for x in spelling.lowered),
+    return [
+        *texts,
+        " ".join([*form.pairs, *rules_of(4).respeller.table]),
+        " ".join(f"a{chr(x)}" for x in form.lowered),
+        *['צה"ל a"b א"b a"ב', "104,233,187\r\n", "104,233 a", "1,5 2,5"],
     ]
-    return [unicodedata.normalize("NFC", text) for text in texts]
+
+
+def decomposed_texts():
+    """Every letter that has parts, in form NFD, and then with one more mark."""
+    letters = [chr(x) for x in [*range(0x3100), *range(0xAC00, 0xD7A4, 13)]]
+    letters = [x for x in letters if not unicodedata.is_normalized("NFD", x)]
+    texts = [
+        " ".join(x + mark for x in letters) for mark in ["", *"\u0301\u0323\u0331"]
+    ]
+    return texts + [unicodedata.normalize("NFD", text) for text in texts]
 
 
 @pytest.mark.parametrize(
-    ("lowercase", "cjk", "symbols"),
+    ("lowercase", "cjk", "symbols", "rules"),
     [
-        (True, True, True),
-        (False, False, True),
-        (True, False, False),
-        (False, True, False),
+        (True, True, True, 4),
+        (False, False, True, 4),
+        (True, False, False, 4),
+        (False, True, False, 3),
     ],
 )
-def test_the_graph_finds_the_tokens_that_we_find(lowercase, cjk, symbols):
-    ours = Tokenizer(lowercase, tokenizer="cjk" if cjk else None, symbols=symbols)
+def test_the_graph_finds_the_tokens_that_we_find(lowercase, cjk, symbols, rules):
+    kind = "cjk" if cjk else None
+    ours = Tokenizer(lowercase, tokenizer=kind, symbols=symbols, rules=rules)
 
     def find(text):
-        spellings, is_end, _ = tokenize(code_points(text), ours)
-        return [*spellings, is_end]
+        words, is_end, _ = tokenize(code_points(text), ours)
+        return [*words, is_end]
 
     graph = graph_of(find)
 
@@ -168,9 +182,9 @@ def test_the_graph_finds_the_tokens_that_we_find(lowercase, cjk, symbols):
         return found
 
     assert check(SEEN)[0] == reference_text.tokenize(
-        SEEN[0], lowercase, 3, cjk, symbols
+        SEEN[0], lowercase, rules, cjk, symbols
     )
-    texts = random_texts(20 * settings().max_examples)
+    texts = random_texts(20 * settings().max_examples) + decomposed_texts()
     for start in range(0, len(texts), 200):
         check(texts[start : start + 200])
 

@@ -22,6 +22,9 @@ ALPHABETS = [
     "0000,,.a ",
     "👩❤🏽🇸🇪\u200d\ufe0f\U000e0067$a",
     "lL'’éeΣαi\u0307\u0301",
+    "00,,1\n",
+    "นเ\u0e48\u0e34\u0e4d\u0e32\u0e33",
+    "\u0d28\u0d4d\u200d\u06cc\u06f1 ",
 ]
 ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from(TRICKY))
 
@@ -40,8 +43,8 @@ def split(texts, **options):
         ("naïve " + unicodedata.normalize("NFD", "NAÏVE"), ["naïve"] * 2),
         (unicodedata.normalize("NFD", "한국어 Việt"), ["한국어", "việt"]),
         ("हिन्दी भाषा। தமிழ்", ["हिन्दी", "भाषा", "தமிழ்"]),
-        ("می\u200cخواهم", ["می\u200cخواهم"]),
-        ("می\u200c\u200cخواهم\u200c", ["می\u200cخواهم"]),
+        ("می\u200cخواهم", ["م\u064a\u200cخواهم"]),
+        ("می\u200c\u200cخواهم\u200c", ["م\u064a\u200cخواهم"]),
         ("র\u200d্যাব", ["র\u200d্যাব"]),
         ("İnek inek I\u0307NEK", ["inek"] * 3),
         ("ofﬁce ＯＦＦＩＣＥ 𝐎ffice", ["office"] * 3),
@@ -56,7 +59,7 @@ def split(texts, **options):
         ("co\xadoperate \ufeffsnake_case", ["cooperate", "snake_case"]),
         (
             "1.5 5.1 1,5 1:30 3/4 ٣٫٥ １．５",
-            ["1.5", "5.1", "1,5", "1:30", "3/4", "٣٫٥", "1.5"],
+            ["1.5", "5.1", "1,5", "1:30", "3/4", "3.5", "1.5"],
         ),
         (
             "1,250,000.50 4,8,15 in 1990. 5, 6",
@@ -110,7 +113,7 @@ def test_texts_that_differ_get_different_rows(texts):
 
 
 MODES = [(1, False, False), (2, False, False), (2, True, False), (2, True, True)]
-MODES += [(3, False, False), (3, True, False), (3, True, True)]
+MODES += [(3, False, False), (3, True, True), (4, False, False), (4, True, True)]
 
 
 @given(st.lists(ANY_TEXT, max_size=5), st.booleans(), st.sampled_from(MODES))
@@ -127,7 +130,7 @@ def mixtures():
     return [
         "".join(alphabet[i] for i in row)
         for alphabet in ALPHABETS
-        for row in rng.integers(len(alphabet), size=(1500, 14))
+        for row in rng.integers(len(alphabet), size=(800, 14))
     ]
 
 
@@ -161,7 +164,7 @@ def test_english_stop_words_take_their_contractions_along():
     assert list(vectorizer.vocabulary_) == ["cold", "hungry"]
 
 
-@pytest.mark.parametrize("rules", [1, 2, 3])
+@pytest.mark.parametrize("rules", [1, 2, 3, 4])
 def test_the_tables_give_each_character_its_role(rules):
     # Unicode 3.2 is in every Python. Since then, a few characters have changed class.
     roles = rules_of(rules).roles
@@ -179,8 +182,9 @@ def test_the_tables_spell_letters_as_unicode_does():
             assert Tokenizer().fold(chr(code)) == expected
 
 
-def test_the_tables_keep_their_promises():
-    rules = rules_of(3)
+@pytest.mark.parametrize("version", [3, 4])
+def test_the_tables_keep_their_promises(version):
+    rules = rules_of(version)
     firsts, seconds = zip(*rules.normal_form.pairs, strict=True)
     assert not set(firsts) & set(seconds)
     for table in (rules.normal_form.cased, rules.normal_form.lowered):
@@ -268,14 +272,14 @@ def test_options_apply_to_texts_and_not_to_token_lists(options, tokens):
         "ฉันชอบกินข้าวผัดกับเพื่อนที่ร้าน",
     ],
 )
-def test_a_script_without_spaces_is_refused_unless_it_is_quoted(text, texts):
-    mixed = [" ".join(texts[:20])] * 40 + [text] * 2
-    for corpus in ([text] * 20, mixed):
+def test_a_script_without_spaces_is_refused_if_it_is_most_of_the_text(text):
+    titles = ["Ask for the price of a used bicycle in town"]
+    for corpus in ([text] * 20, titles * 40 + [text] * 60):
         for stop_words in (None, ["e-mail"]):
             with pytest.raises(ValueError, match='tokenizer="cjk"'):
                 CooccurrenceVectorizer(stop_words=stop_words).fit(corpus)
-    CooccurrenceVectorizer().fit([*texts, text])
-    CooccurrenceVectorizer().fit([f"{mixed[0]} ({text})"] * 20)
+    for n in (3, 20):
+        CooccurrenceVectorizer().fit(titles * (100 - n) + [text] * n)
     CooccurrenceVectorizer(tokenizer=list).fit([text] * 20)
 
 

@@ -1,6 +1,7 @@
 """Read the compact tables of unicode_tables.py, whose numbers are hexadecimal."""
 
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -14,18 +15,31 @@ def read_classes(table: str, values: Mapping[str, int]) -> Array:
     return np.repeat(classes, [int(run[1:], 16) for run in runs])
 
 
-def read_map(table: str) -> dict[str, str]:
-    """Read entries ``old:new``, and ``old:new:n`` for n characters in a row."""
+def read_map(table: str, rule: Callable[[str], str] = str) -> dict[str, str]:
+    """Read entries ``old:new``, and ranges of characters that become ``rule(old)``.
+
+    Only characters of Unicode 13 are left to a rule. Every Python that we support knows
+    those, and Unicode never changes their decompositions or their pairs of cases.
+    """
     found = {}
     for entry in table.split():
-        old, new, *length = entry.split(":")
-        if length:
-            first, shift = int(old, 16), int(new, 16) - int(old, 16)
-            for code in range(first, first + int(length[0], 16)):
-                found[chr(code)] = chr(code + shift)
+        if ":" in entry:
+            old, new = map(_text, entry.split(":"))
+            found[old] = new
         else:
-            found[_text(old)] = _text(new)
+            characters = map(chr, read_ranges(entry)[0])
+            found |= {old: new for old in characters if (new := rule(old)) != old}
     return found
+
+
+def compatible_form(character: str) -> str:
+    return unicodedata.normalize("NFKC", character)
+
+
+def base_letter(character: str) -> str:
+    """Give a letter without its marks, and nothing for a mark."""
+    first = unicodedata.normalize("NFD", character)[0]
+    return "" if unicodedata.combining(first) else first
 
 
 def read_ranges(table: str) -> list[range]:

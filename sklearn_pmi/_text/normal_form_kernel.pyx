@@ -1,16 +1,49 @@
-"""Respell text whose code points each become one other, many times as fast as Python.
+"""The two loops over characters that the normal form would be slow without.
 
-A table has an int32 for each code point: 8 times what is added to it, plus its flags.
+The table of Shifts has an int32 for each code point: 8 times what is added to it, plus
+its flags. That of a Respeller has a byte for each first code point of a run and each low
+byte of its second, so that a string is made and looked up only where a run may start.
 """
 
-from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
-from libc.stdint cimport int32_t
+from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData, PyUnicode_KIND
+from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport free, malloc
+
+import numpy as np
 
 cpdef enum:
     FIRST = 1  # of a pair
     SECOND = 2
     HARD = 4  # it becomes none or several, or depends on its neighbours
+
+cdef enum:  # every run starts with a character from Arabic to Lao
+    LOW = 0x600
+    HIGH = 0xF00
+
+
+cdef class Respeller:
+    cdef readonly dict table
+    cdef const uint8_t[:, ::1] may_start
+
+    def __init__(self, dict table):
+        may_start = np.zeros((HIGH - LOW, 256), np.uint8)
+        for run in table:
+            may_start[ord(run[0]) - LOW, ord(run[1]) & 255] = 1
+        self.table, self.may_start = table, may_start
+
+    def replace(self, str text):
+        """Replace runs of three or else two characters, in one pass from the left."""
+        cdef Py_ssize_t i, size, done = 0
+        cdef int code
+        cdef list parts = []
+        for i in range(len(text) - 1 if PyUnicode_KIND(text) > 1 else 0):
+            code = ord(text[i])
+            if LOW <= code < HIGH and self.may_start[code - LOW, ord(text[i + 1]) & 255]:
+                size = 3 if text[i:i + 3] in self.table else 2
+                if i >= done and text[i:i + size] in self.table:
+                    parts += [text[done:i], self.table[text[i:i + size]]]
+                    done = i + size
+        return "".join(parts) + text[done:] if parts else text
 
 
 cdef class Shifts:
@@ -20,7 +53,7 @@ cdef class Shifts:
         self.table = table
 
     def apply(self, str text):
-        """Give the text respelt, or None if it may hold a pair or is HARD."""
+        """Give the text shifted, or None if it may hold a pair or is HARD."""
         cdef int32_t entry, previous = 0, all_bits = 0
         cdef Py_ssize_t i
         cdef Py_UCS4 code

@@ -1,14 +1,14 @@
-"""The rules for text: what each character does in a token, and how a token is spelt.
+"""The rules for text: what each character does in a token, and its normal form.
 
 The rules have versions, because a stored model must go on finding the terms that it
 was fitted with. Each version is one frozen record, and a released one never changes.
-A record is built when it is first needed, from tables that ship with the package, so
-it is the same whichever version of Unicode the interpreter knows.
+A record is built when it is first needed, from tables that ship with the package and
+from facts that Unicode never changes, so it is the same on every version of Python.
 """
 
 import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import compress
@@ -18,10 +18,19 @@ import numpy as np
 
 from .._runtime.types import Array
 from . import unicode_tables as tables
-from .code_points import one_of, read_classes, read_map, read_ranges
+from .code_points import (
+    base_letter,
+    compatible_form,
+    one_of,
+    read_classes,
+    read_map,
+    read_ranges,
+)
 from .normal_form import TableForm, UnicodeForm
+from .normal_form_kernel import Respeller
+from .respellings import respellings
 
-RULES = 3
+RULES = 4
 
 
 class Role(IntEnum):
@@ -33,9 +42,9 @@ class Role(IntEnum):
     UNSPACED = 4  # a letter of a script that puts no spaces between words
     # These four continue a token, and start none.
     MARK = 5
-    JOINER = 6  # is spelt only before a character of the first five roles, or an EMOJI
-    INVISIBLE = 7  # is not spelt
-    TAG = 8  # is spelt only in a symbol, as in the flag of Wales
+    JOINER = 6  # is kept only before a character of the first five roles, or an EMOJI
+    INVISIBLE = 7  # is dropped
+    TAG = 8  # is kept only in a symbol, as in the flag of Wales
     # Outside a word, each of these starts a symbol, which is a token where those count.
     APOSTROPHE = 9  # stays, as ', before more of a word, unless it ends an elided one
     INNER = 10  # stays between two letters; a double quote only between Hebrew ones
@@ -60,16 +69,23 @@ class Rules:
     # character.
     sequences: bool = False
     unaccented: Mapping[int, str] = field(default_factory=dict)  # for str.translate
-    # A stop word is dropped as typed and as spelt. One that the tokeniser splits may
-    # also drop its parts wherever they are, if it is elided, or its tokens in a row.
+    # A stop word is dropped as typed and in normal form. One that the tokeniser splits
+    # may also drop its parts wherever they are, if elided, or its tokens in a row.
     split_stop_words: Literal["kept", "elided", "in a row"] = "kept"
     clitics: tuple[str, ...] = ()  # endings that an English stop word takes along
     negations: tuple[str, ...] = ()  # and the words that go with those
     folds_outside_words: bool = False  # the words of vectors from elsewhere
     folds_matches: bool = False  # those of a token_pattern
-    checks_vocabulary: bool = False  # that a given one is spelt as tokens are
+    checks_vocabulary: bool = False  # that a given one is in normal form
     phrases_end_at_symbols: bool = False
     id_lists: bool = False  # each comma separates in a text of digits and commas alone
+    # Respellings of several characters may move the ends of a token, so they come
+    # before the text is split. Those of one character are part of the normal form.
+    respeller: Respeller | None = None
+    respelt_characters: Mapping[int, str] = field(default_factory=dict)
+
+    def respell(self, text: str) -> str:
+        return self.respeller.replace(text) if self.respeller else text
 
 
 # French, Italian and Catalan words that lose their vowel before another one, or an h.
@@ -128,8 +144,9 @@ def role_of(character: str, version: int) -> Role:
 
 
 def fold(word: str, lowercase: bool, version: int) -> str:
-    """Spell a word as a token is spelt."""
-    return rules_of(version).normal_form.token(word, lowercase)
+    """Give a word in the normal form of tokens."""
+    rules = rules_of(version)
+    return rules.normal_form.token(lowercase, rules.respell(word))
 
 
 def _version_1() -> Rules:
@@ -139,11 +156,11 @@ def _version_1() -> Rules:
 
 def _version_2() -> Rules:
     """Take in compatibility forms, invisible characters, inner marks and elision."""
-    respelt = {"\u2019": "'", "\u0640": ""}
-    respelt |= {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}  # NFKC splits them
+    after = {"\u2019": "'", "\u0640": ""}
+    after |= {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}  # NFKC splits them
     return Rules(
         _roles(tables.CLASSES_14, _CLASSES_2, _SPECIAL_2),
-        UnicodeForm("NFKC", {"i\u0307": "i"}, respelt),
+        UnicodeForm("NFKC", {"i\u0307": "i"}, after),
         elided=ELIDED,
         vowels="aehiouyAEHIOUY0123456789" + "".join(map(chr, range(0xC0, 0x180))),
         split_stop_words="elided",
@@ -153,16 +170,16 @@ def _version_2() -> Rules:
     )
 
 
-def _version_3() -> Rules:
-    """Keep numbers, emoji and runs of a symbol whole, and spell by tables alone."""
+def _version_3(respelt: Mapping[str, str] = {}) -> Rules:
+    """Keep numbers, emoji and runs of a symbol whole, and normalise by tables."""
     roles = _roles(tables.CLASSES_18, _CLASSES_3, _SPECIAL_3)
-    unaccented = read_map(tables.UNACCENTED_18)
+    unaccented = read_map(tables.UNACCENTED_18, base_letter)
     vowels = "aehiouyæœøAEHIOUYÆŒØ0123456789"
     accented = [x for x, bare in unaccented.items() if bare and bare[0] in vowels]
     return replace(
         _version_2(),
         roles=roles,
-        normal_form=_code_point_map(roles),
+        normal_form=_table_form(roles, respelt),
         vowels="".join(dict.fromkeys([*vowels, *accented])),
         sequences=True,
         unaccented=str.maketrans(unaccented),
@@ -173,7 +190,21 @@ def _version_3() -> Rules:
     )
 
 
-_VERSIONS = {1: _version_1, 2: _version_2, 3: _version_3}
+def _version_4() -> Rules:
+    """Unite the encodings of a letter or a digit, and split lists of ids."""
+    roles = _roles(tables.CLASSES_18, _CLASSES_3, _SPECIAL_3)
+    table = respellings(np.flatnonzero(roles == Role.DIGIT.value))
+    singles = {old: new for old, new in table.items() if len(old) == 1}
+    return replace(
+        _version_3(singles),
+        id_lists=True,
+        respeller=Respeller({old: new for old, new in table.items() if len(old) > 1}),
+        respelt_characters=str.maketrans(singles),
+    )
+
+
+_VERSIONS: dict[int, Callable[[], Rules]]
+_VERSIONS = {1: _version_1, 2: _version_2, 3: _version_3, 4: _version_4}
 
 
 def _roles(table: str, classes: dict[str, Role], special: dict[Role, str]) -> Array:
@@ -188,13 +219,13 @@ def _roles(table: str, classes: dict[str, Role], special: dict[Role, str]) -> Ar
     return roles
 
 
-def _code_point_map(roles: Array) -> TableForm:
+def _table_form(roles: Array, respelt: Mapping[str, str]) -> TableForm:
     alike = dict.fromkeys("\u02bb\u02bc\u2018\u2019\u201b", "'")
     alike |= {"\u2010": "-", "\u2044": "/", "\u2215": "/"}
     alike |= dict.fromkeys(map(chr, np.flatnonzero(roles == Role.INVISIBLE.value)), "")
-    respell = str.maketrans(alike)
-    compatible = read_map(tables.COMPATIBLE_18)
-    cased = {x: plain.translate(respell) for x, plain in compatible.items()} | alike
+    united = str.maketrans({**alike, **respelt})
+    compatible = read_map(tables.COMPATIBLE_18, compatible_form)
+    cased = {x: plain.translate(united) for x, plain in compatible.items()} | alike
     # After a digit, a sign keeps 10² from being 102, and 1½ from being 11/2.
     pairs = read_map(tables.PAIRS_18) | {
         digit + figure: digit + sign + figure
@@ -202,5 +233,7 @@ def _code_point_map(roles: Array) -> TableForm:
         for digit in "0123456789０１２３４５６７８９"
     }
     is_symbol = roles[list(map(ord, cased))] > Role.APOSTROPHE
-    symbols = frozenset(compress(cased, is_symbol))
-    return TableForm(cased, read_map(tables.LOWER_18), pairs, symbols)
+    # A user's pattern may split at a symbol, and a stemmer knows its own letters.
+    only_in_tokens = {*compress(cased, is_symbol), *(respelt.keys() - cased.keys())}
+    lower = read_map(tables.LOWER_18, str.lower)
+    return TableForm({**respelt, **cased}, lower, pairs, only_in_tokens)

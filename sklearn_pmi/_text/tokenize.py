@@ -14,7 +14,7 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array
 from . import numbering_kernel, tokenize_kernel
 from .documents import Document, as_tokens, is_sequence
-from .rules import RULES, UNSPACED, rules_of
+from .rules import RULES, UNSPACED, fold, rules_of
 from .token_runs import Runs, is_symbol, with_breaks, without_runs
 
 END = -1
@@ -135,8 +135,8 @@ class Tokenizer:
         return workers.map(encode, batches(documents, _CHUNK_SIZE), "Tokenising")
 
     def fold(self, word: str) -> str:
-        """Spell a word as the built-in tokeniser would."""
-        return rules_of(self.rules).normal_form.token(word, self.lowercase)
+        """Give a word in the normal form of the built-in tokeniser."""
+        return fold(word, self.lowercase, self.rules)
 
     def unaccented(self, words: list[str]) -> list[str]:
         """Give the words without their accents, as a hurried hand would type them."""
@@ -150,7 +150,7 @@ class Tokenizer:
         if not rules_of(self.rules).folds_outside_words:
             return rows
         odd = [word for word in rows if not (word.isascii() and word.islower())]
-        # In reverse, so that the first and most frequent spelling wins.
+        # In reverse, so that the first and most frequent word wins.
         others = {self.fold(word): rows[word] for word in reversed(odd)}
         return rows if others.keys() <= rows.keys() else {**others, **rows}
 
@@ -176,7 +176,7 @@ class Tokenizer:
 
     def _split_as_asked(self, document: str) -> list[str]:
         rules = rules_of(self.rules)
-        text = rules.normal_form.text(document, self.lowercase)
+        text = rules.normal_form.text(self.lowercase, rules.respell(document))
         if callable(self.tokenizer):
             tokens = _returned_tokens(self.tokenizer(text))
         else:
@@ -186,8 +186,10 @@ class Tokenizer:
             tokens = as_tokens(re.findall(pattern, text))
         if self.breaks:
             tokens = with_breaks(tokens, text, rules.roles)
-        if callable(self.tokenizer) or text.isascii():
+        if text.isascii():
             return tokens
+        if callable(self.tokenizer):
+            return [token.translate(rules.respelt_characters) for token in tokens]
         if rules.folds_matches:
             tokens = [x if x.isascii() else self.fold(x) for x in tokens]
         if self.tokenizer == "cjk":
@@ -210,11 +212,14 @@ class Tokenizer:
         return Chunk(ids, Scanned(words) if any(texts) else words)
 
     def _scan(self, texts: list[Any]) -> Chunk:
+        rules = rules_of(self.rules)
+        if rules.respeller:
+            texts = list(map(rules.respeller.replace, texts))
         ids, table = _scanner(self.rules).scan(
             texts, self.lowercase, self.tokenizer == "cjk", self.symbols, self.breaks
         )
-        speller = rules_of(self.rules).normal_form.speller(self.lowercase)
-        return Chunk(ids, Forms(table, speller))
+        finish = functools.partial(rules.normal_form.token, self.lowercase)
+        return Chunk(ids, Forms(table, finish))
 
 
 @functools.cache
@@ -259,7 +264,7 @@ def _stop_runs(tokenizer: Tokenizer) -> Runs:
 
 @functools.lru_cache(32)
 def _with_plain_apostrophes(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
-    """Let a pattern that looks for a curly apostrophe find it once it is respelt."""
+    """Let a pattern that looks for a curly apostrophe find it once it is straight."""
     pattern = re.compile(pattern)
     curly = r"[\u02bc\u2018\u2019]|\\u(?:02b[cC]|201[89])"
     # The end of a range stays, since the range would change.
@@ -281,7 +286,7 @@ def merge_settings(first: dict[str, Any], second: dict[str, Any]) -> dict[str, A
 
 
 def token_lists(chunk: Chunk) -> Iterator[list[str]]:
-    """Spell out each document of a chunk."""
+    """List the tokens of each document of a chunk."""
     tokens = np.array([*chunk.words(), ""], dtype=object)[chunk.ids].tolist()
     start = 0
     for end in np.flatnonzero(chunk.ids == END).tolist():

@@ -12,8 +12,8 @@ from .._runtime.checks import check_integer, check_real
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from . import numbering_kernel
-from .documents import as_text, as_tokens
-from .rules import ELIDED, rules_of
+from .documents import as_tokens
+from .rules import ELIDED, fold, rules_of
 from .tokenize import Tokenizer, token_lists
 
 
@@ -86,7 +86,7 @@ class VocabularyOptions:
     max_contexts: int | None = None
     vocabulary: tuple[str, ...] | None = None
     stop_words: frozenset[str] = frozenset()
-    tokenizer: Tokenizer | None = None  # whose spelling `vocabulary` must follow
+    tokenizer: Tokenizer | None = None  # whose normal form `vocabulary` must follow
 
     @classmethod
     def of(cls, vectorizer: Any) -> "VocabularyOptions":
@@ -112,7 +112,7 @@ class VocabularyOptions:
         )
 
     def select(self, word_counts: WordCounts) -> Selection:
-        """Pick the terms: most frequent first, ties by spelling."""
+        """Pick the terms: most frequent first, ties in alphabetical order."""
         if self.vocabulary is None:
             auto = self.min_count == "auto"
             least = (
@@ -172,11 +172,11 @@ class VocabularyOptions:
         merged = merge_word_counts([WordCounts(words, zeros, zeros, 0), word_counts])
         unseen = [words[i] for i in np.flatnonzero(merged.counts[: len(words)] == 0)]
         if self.tokenizer:
-            spelt = {self.tokenizer.fold(word): word for word in unseen}
-            spelt |= {part: word for word in unseen for part in _elided_parts(word)}
-            if lost := (spelt.keys() - set(vocabulary)) & set(word_counts.words):
+            forms = {self.tokenizer.fold(word): word for word in unseen}
+            forms |= {part: word for word in unseen for part in _elided_parts(word)}
+            if lost := (forms.keys() - set(vocabulary)) & set(word_counts.words):
                 raise ValueError(
-                    f"{spelt[min(lost)]!r} in `vocabulary` matches nothing, but the "
+                    f"{forms[min(lost)]!r} in `vocabulary` matches nothing, but the "
                     f"text has it in another form, such as {min(lost)!r}. Spell the "
                     "words as tokens are, or set lowercase=False if they differ in "
                     "case."
@@ -185,7 +185,7 @@ class VocabularyOptions:
 
 
 def check_stop_words(estimator: Any) -> frozenset[str]:
-    """Give an estimator's stop words, as typed and as its tokeniser spells them."""
+    """Give an estimator's stop words, as typed and in its tokeniser's normal form."""
     stop_words = estimator.stop_words
     if stop_words is None:
         return frozenset()
@@ -200,7 +200,7 @@ def check_stop_words(estimator: Any) -> frozenset[str]:
     rules, typed = rules_of(estimator._rules), as_tokens(stop_words)
     if rules.split_stop_words == "in a row":  # which the tokeniser drops
         typed += [word.strip() for word in typed if not word.isspace()]
-    words = {*typed, *(rules.normal_form.token(w, estimator.lowercase) for w in typed)}
+    words = {*typed, *(fold(w, estimator.lowercase, estimator._rules) for w in typed)}
     if rules.split_stop_words == "elided":
         words.update(part for word in list(words) for part in _elided_parts(word))
     if words >= ENGLISH_STOP_WORDS:
@@ -225,7 +225,7 @@ def _check_vocabulary(vocabulary: Any) -> tuple[str, ...] | None:
         raise ValueError(
             f"vocabulary must be a non-empty list of words or None; got {vocabulary!r}."
         )
-    return tuple(dict.fromkeys(filter(None, map(as_text, vocabulary))))
+    return tuple(dict.fromkeys(as_tokens(vocabulary)))
 
 
 def _is_collection(value: Any) -> bool:
@@ -234,8 +234,8 @@ def _is_collection(value: Any) -> bool:
 
 
 def _in_order(word_counts: WordCounts, limit: int | None = None) -> WordCounts:
-    spelling = sorted(range(len(word_counts.words)), key=word_counts.words.__getitem__)
-    order = np.array(spelling, np.intp)
+    words = word_counts.words
+    order = np.array(sorted(range(len(words)), key=words.__getitem__), np.intp)
     return word_counts.take(
         order[np.argsort(-word_counts.counts[order], kind="stable")][:limit]
     )

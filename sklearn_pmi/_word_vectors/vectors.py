@@ -23,6 +23,7 @@ from .._runtime.types import Array, FilePath
 from .._text.documents import as_text
 from .._text.numbering_kernel import hash_words
 from .._text.piece_index import PieceIndex
+from .._text.rules import RULES, fold
 from .._text.tokenize import Tokenizer
 from .._text.vocabulary import look_up
 
@@ -141,7 +142,7 @@ class WordVectors:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str | Real) and as_text(word) in self._rows
+        return isinstance(word, str | Real) and self._term(word) in self._rows
 
     def __getitem__(self, words: Any) -> Array:
         if isinstance(words, str | Real):
@@ -346,8 +347,14 @@ class WordVectors:
     def __sklearn_clone__(self) -> "WordVectors":
         return self  # it never changes, so a grid search need not copy it
 
+    def _term(self, word: Any) -> str:
+        """Give a word as it is if it is known, and else in the tokens' normal form."""
+        text = as_text(word)
+        is_plain = text in self._rows or text.isascii()
+        return text if is_plain else fold(text, False, RULES)
+
     def _row(self, word: Any) -> int:
-        word = as_text(word)
+        word = self._term(word)
         if word not in self._rows:
             raise UnknownWordError(word, self.words)
         return self._rows[word]

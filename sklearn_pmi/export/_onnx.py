@@ -20,7 +20,7 @@ _IR_VERSION = 8  # that of the graph's operators, so that older runtimes open it
 def to_onnx(model: Any, path: FilePath) -> None:
     """Write one ONNX file that takes raw strings, and runs on stock onnxruntime.
 
-    Its input is ``text``, a vector of strings in Unicode form NFC. For features, its
+    Its input is ``text``, a vector of strings. For features, its
     output is ``rows``, within 1e-4 of those of ``transform``. For a pipeline that ends
     in a model, the outputs are that model's, as plain tensors: ``label`` and
     ``probabilities`` for a classifier, and ``variable`` for a regressor.

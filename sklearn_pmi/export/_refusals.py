@@ -3,7 +3,6 @@
 from typing import Any
 
 from .._estimator.find_model import Features, flatten, require_features
-from .._text.rules import RULES
 
 _CURE = "or ship the model with this package"
 
@@ -33,7 +32,7 @@ def graph_features(estimator: Any) -> Features:
     """Give an estimator's features, if an ONNX graph can give the very same rows."""
     features = portable_features(estimator)
     model = features.model
-    if model.tokenizer.rules < RULES:
+    if model.tokenizer.rules < 3:  # whose normal forms are Python's, and not tables
         raise ValueError(
             f"This model was fitted under older rules for text (version "
             f"{model.tokenizer.rules}), which an ONNX graph cannot follow. Fit it "

@@ -33,7 +33,7 @@ _STEPS = (
 def register_onnx_converters() -> None:
     """Let skl2onnx convert our steps within any pipeline or ColumnTransformer.
 
-    Each text column becomes an input of strings, which must be in Unicode form NFC.
+    Each text column becomes an input of strings.
     The graph needs opset 18 or later, as skl2onnx gives by default.
     """
     skl2onnx = import_extra("skl2onnx", "export")

@@ -1,23 +1,24 @@
 """A Rules record as a tokenizer.json, for the library ``tokenizers``.
 
-We split a text and then spell its tokens. That format spells first, by NFKC, so the
-characters whose spelling would move a token's bounds are seen to beforehand.
+We split a text and then normalise its tokens. That format normalises first, by NFKC, so
+the characters whose normal form would move a token's bounds are seen to beforehand.
 """
 
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from .._runtime.types import Array
+from .._text.code_points import compatible_form
 from .._text.normal_form import TableForm
 from .._text.rules import Role, Rules, rules_of
 from .._text.tokenize import Tokenizer
 from .._text.vocabulary import columns_of
 
 UNKNOWN = "[UNK]"
-# These fence off a symbol that is respelt, so that Nike™ does not become one word.
+# These fence off a symbol that NFKC changes, so that Nike™ does not become one word.
 _OPEN, _CLOSE = "\x02", "\x03"
 
 
@@ -28,8 +29,8 @@ def vocabulary(options: Tokenizer, words: Collection[str]) -> dict[str, list[str
     if options.symbols:
         for word in _runs(rules, words):
             tokens[word] = [x for x in (word[0], word) if x in tokens]
-        for spelt in map(options.fold, map(chr, _respelt_symbols(rules))):
-            tokens |= {_OPEN + spelt: [spelt]} if spelt in tokens else {}
+        for form in map(options.fold, map(chr, _changed_symbols(rules))):
+            tokens |= {_OPEN + form: [form]} if form in tokens else {}
     return tokens
 
 
@@ -37,39 +38,42 @@ def describe(options: Tokenizer, tokens: Collection[str]) -> dict[str, Any]:
     """Give the content of a tokenizer.json that old and new readers load."""
     pattern = {"Regex": _pattern(options, tokens)}
     splitter = {"type": "Split", "behavior": "Removed", "invert": True}
+    normalizers = _normalizers(options, set().union(*tokens))
     vocab = columns_of([UNKNOWN, *tokens])
     return {
         "version": "1.0",
         "added_tokens": [],
-        "normalizer": {"type": "Sequence", "normalizers": _normalizers(options)},
+        "normalizer": {"type": "Sequence", "normalizers": normalizers},
         "pre_tokenizer": splitter | {"pattern": pattern},
         "model": {"type": "WordLevel", "vocab": vocab, "unk_token": UNKNOWN},
     } | dict.fromkeys(["truncation", "padding", "post_processor", "decoder"])
 
 
-def _normalizers(options: Tokenizer) -> list[dict[str, Any]]:
+def _normalizers(options: Tokenizer, alphabet: set[str]) -> list[dict[str, Any]]:
     rules = rules_of(options.rules)
-    spelling, letter = rules.normal_form, _of_roles(rules, Role.LETTER, Role.UNSPACED)
+    form, letter = rules.normal_form, _of_roles(rules, Role.LETTER, Role.UNSPACED)
     solid = _of_roles(rules, Role.LETTER, Role.MARK)
-    before = {
+    runs = rules.respeller.table if rules.respeller else {}
+    before = _grouped(runs, alphabet) | {
         f"{_of_roles(rules, Role.INVISIBLE)}|[{_OPEN}{_CLOSE}]": "",
         f"(?<={solid}){_of_roles(rules, Role.APOSTROPHE)}(?={letter})": "'",
     }
-    if symbols := _respelt_symbols(rules):
+    if rules.id_lists:  # each match goes on from the last, once the text is such a list
+        before[r"(?:\A(?=\s*[0-9,]+\s*\z)|\G(?!\A))[^,]*\K,(?=[0-9])"] = ", "
+    if symbols := _changed_symbols(rules):
         before[f"(?={_one_of(symbols)})"] = _OPEN
         before[f"(?<={_one_of(symbols)})"] = _CLOSE
-    if isinstance(spelling, TableForm):
-        form = "NFKC"
-        for sign in sorted({new[1] for new in spelling.pairs.values() if len(new) > 1}):
-            pairs = [old for old, new in spelling.pairs.items() if new[1:2] == sign]
+    if isinstance(form, TableForm):
+        for sign in sorted({new[1] for new in form.pairs.values() if len(new) > 1}):
+            pairs = [old for old, new in form.pairs.items() if new[1:2] == sign]
             digits, figures = (_one_of(ord(x[i]) for x in pairs) for i in (0, 1))
             before[f"(?<={digits})(?={figures})"] = sign
-        after = _beyond_nfkc(spelling)
+        name, after = "NFKC", _grouped(_beyond_nfkc(form), alphabet)
     else:
-        form, after = spelling.form, {**spelling.after_lower, **spelling.respelt}
+        name, after = form.form, {**form.after_lower, **form.replacements}
     if options.lowercase:  # Python gives a final sigma its own form
         after[r"(?<=\p{Greek})σ(?![\p{L}])"] = "ς"
-    kinds = [form] + ["Lowercase"] * bool(options.lowercase)
+    kinds = [name] + ["Lowercase"] * bool(options.lowercase)
     return [
         # Before version 1, the library panics at an insertion at the very start.
         {"type": "Prepend", "prepend": " "},
@@ -79,12 +83,26 @@ def _normalizers(options: Tokenizer) -> list[dict[str, Any]]:
     ]
 
 
-def _beyond_nfkc(spelling: TableForm) -> dict[str, str]:
+def _grouped(changes: Mapping[str, str], alphabet: set[str]) -> dict[str, str]:
+    """Give one pattern for each replacement, those of the longest runs first.
+
+    Each costs a pass over every text, so those of a script that no token has are left
+    out.
+    """
+    blocks = {ord(x) >> 7 for x in alphabet} | {0}
+    olds: dict[tuple[int, str], list[str]] = {}
+    for old, new in changes.items():
+        if ord(new[0]) >> 7 in blocks:
+            olds.setdefault((-len(old), new), []).append(old)
+    return {"|".join(olds[key]): key[1] for key in sorted(olds)}
+
+
+def _beyond_nfkc(form: TableForm) -> dict[str, str]:
     """Give the replacements that our tables make, and that NFKC does not."""
-    singles = {chr(code): new for code, new in spelling.cased.items() if new}
+    singles = {chr(code): new for code, new in form.cased.items() if new}
     return {
         old: new
-        for old, new in (singles | dict(spelling.pairs)).items()
+        for old, new in (singles | dict(form.pairs)).items()
         if unicodedata.is_normalized("NFKC", old)
     }
 
@@ -142,7 +160,7 @@ def _runs(rules: Rules, words: Iterable[str]) -> list[str]:
     ]
 
 
-def _respelt_symbols(rules: Rules) -> list[int]:
+def _changed_symbols(rules: Rules) -> list[int]:
     """List the symbols that NFKC would turn into letters, digits or several symbols."""
     is_symbol = (rules.roles >= Role.APOSTROPHE.value) & (
         rules.roles < Role.OTHER.value
@@ -152,8 +170,7 @@ def _respelt_symbols(rules: Rules) -> list[int]:
     return [
         code
         for code in np.flatnonzero(is_symbol).tolist()
-        for spelt in [unicodedata.normalize("NFKC", chr(code))]
-        if len(spelt) > 1 or not is_symbol[ord(spelt)]
+        if len(form := compatible_form(chr(code))) > 1 or not is_symbol[ord(form)]
     ]
 
 

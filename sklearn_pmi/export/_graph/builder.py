@@ -71,6 +71,11 @@ class Graph:
         body, dtypes = self._body(step, inputs, [[], []], [[]])
         return self.node("Loop", inputs, dtypes[1:], body=body)
 
+    def if_any(self, places: "Tensor", step: Step, *states: Any) -> list["Tensor"]:
+        """Give ``step(*states)``, or the states at no cost if `places` is empty."""
+        times = places.size().at_most(1)
+        return self.loop(times, lambda _, go_on, *x: [go_on, *step(*x)], *states)
+
     def scan(self, step: Step, state: "Tensor", rows: "Tensor") -> "Tensor":
         """Stack the states that ``step(state, row)`` gives, row after row."""
         vectors = [[None]] * 2
@@ -81,6 +86,13 @@ class Graph:
 
     def zeros(self, size: "Tensor", dtype: Any = np.int64) -> "Tensor":
         return self.constant(0, dtype).apply("Expand", size.reshape(1))
+
+    def packed(self, numbers: Sequence[int]) -> "Tensor":
+        """Store numbers that are not negative, each in the few bytes that it needs."""
+        tensor, kind = self._new(np.int32), self.onnx.TensorProto.INT32
+        make = self.onnx.helper.make_tensor
+        self.constants.append(make(tensor.name, kind, [len(numbers)], numbers))
+        return tensor
 
     def runs(self, table: Array) -> "Tensor":
         """Store a long table of bytes by its changes. The runtime expands it once."""
@@ -216,6 +228,15 @@ class Tensor:
     def nonzero(self) -> "Tensor":
         return self.apply("NonZero", dtype=np.int64).reshape(-1)
 
+    def last(self) -> "Tensor":
+        """Give at each position the last true one so far. The first must be true."""
+        return self.nonzero()[self.cumsum() - 1]
+
+    def argsort(self) -> "Tensor":
+        """Equal entries keep their order."""
+        inputs, dtypes = [self, self.size().reshape(1)], [self.dtype, np.int64]
+        return self.graph.node("TopK", inputs, dtypes, largest=0)[1]
+
     def cumsum(self, *, exclusive: bool = False) -> "Tensor":
         numbers = self.cast(np.int64) if self.dtype.itemsize == 1 else self
         return numbers.apply("CumSum", 0, exclusive=int(exclusive))
@@ -257,6 +278,17 @@ class Tensor:
             values_int64s=list(table.values()),
             default_int64=default,
         )
+
+    def looked_up(self, table: Mapping[int, int]) -> "Tensor":
+        """As `mapped` with a default of 0, in half the bytes, for small keys.
+
+        The runtime expands the table once, to an entry for each number up to its last.
+        """
+        graph, keys = self.graph, sorted(table)
+        places = graph.packed(np.diff([0, *keys]).tolist()).cumsum()
+        zeros = graph.zeros(graph.constant(keys[-1] + 2), np.int32)
+        values = zeros.put(places, graph.packed([table[key] for key in keys]))
+        return values[self.at_most(keys[-1] + 1)].cast(np.int64)
 
     def is_in(self, values: Sequence[int]) -> "Tensor":
         return self.mapped(dict.fromkeys(values, 1), 0).cast(bool)

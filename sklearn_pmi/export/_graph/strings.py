@@ -50,15 +50,15 @@ def translate(
             ord(new) if is_one else _SEVERAL + len(pool) * _LONGEST + len(new)
         )
         pool += [] if is_one else map(ord, new)
-    found = (codes if keys is None else keys).mapped(entries, -1)
-    found = found.unless(found < 0, codes)
+    found = (codes if keys is None else keys).looked_up(entries)
+    found = found.where(found > 0, codes)
     growth = (found & _LONGEST - 1).where(found >= _SEVERAL, 1)
     owners, places = spread(growth)
     found = found[owners]
     in_pool = ((found - _SEVERAL).at_least(0) // _LONGEST + places).where(
         found >= _SEVERAL, 0
     )
-    pooled = codes.graph.constant(pool, np.int32)[in_pool].cast(np.int64)
+    pooled = codes.graph.packed(pool)[in_pool].cast(np.int64)
     moved, stops = growth.like([0]).join(growth.cumsum()), sizes.cumsum()
     starts = moved[stops - sizes]
     return Strings(

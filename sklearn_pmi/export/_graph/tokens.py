@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._text.code_points import read_ranges
-from ..._text.normal_form import GREEK, TableForm
+from ..._text.normal_form import TableForm
 from ..._text.rules import Role, Rules, rules_of
 from ..._text.tokenize import Tokenizer
 from .builder import Tensor
 from .characters import END
-from .strings import Strings, translate
+from .normal_form import normalize, respell
+from .strings import Strings
 
-_UNSPELT = 0x2060  # the word joiner, which every spelling drops
 _HEBREW = 0x5D0, 0x5EA
 
 
@@ -38,12 +37,15 @@ class _Text(NamedTuple):
 
 
 def tokenize(codes: Tensor, options: Tokenizer) -> Tokens:
-    """Find and spell the tokens in what `code_points` gives."""
+    """Find the tokens in what `code_points` gives, in their normal form."""
     rules, cjk = rules_of(options.rules), options.tokenizer == "cjk"
+    assert isinstance(rules.normal_form, TableForm)
+    if rules.respeller:
+        codes = respell(codes, rules.respeller.table)
     table = codes.graph.runs(np.append(rules.roles, np.uint8(Role.OTHER)))
     roles = table[codes].cast(np.int32)
     is_mark = roles.between(Role.MARK, Role.TAG)
-    text = _Text(codes, roles, roles[_last(~is_mark)])
+    text = _Text(codes, roles, roles[(~is_mark).last()])
 
     # Cut the text into stretches: words, unspaced characters, symbols and the rest.
     last_letter = Role.FIGURE if cjk else Role.UNSPACED
@@ -71,7 +73,8 @@ def tokenize(codes: Tensor, options: Tokenizer) -> Tokens:
     starts, stops = _interleave(firsts, starts)[kept], _interleave(lasts, stops)[kept]
     is_end = codes[starts].equals(END)
     found = Strings(codes, starts, (stops - starts).unless(is_end, 0))
-    return Tokens(_spell(found, table, rules, options.lowercase), is_end, table)
+    words = normalize(found, table, rules.normal_form, options.lowercase)
+    return Tokens(words, is_end, table)
 
 
 def _in_word(text: _Text, rules: Rules, last_letter: Role) -> Tensor:
@@ -82,13 +85,13 @@ def _in_word(text: _Text, rules: Rules, last_letter: Role) -> Tensor:
     inner = text.has(Role.INNER) & previous.equals(Role.LETTER)
     inner &= following.equals(Role.LETTER)
     inner &= ~codes.equals(ord('"')) | (is_hebrew.before() & is_hebrew.after())
-    solid = (bases <= last_letter) | inner | _points(text)
+    solid = (bases <= last_letter) | inner | _points(text, rules)
     apostrophes = text.has(Role.APOSTROPHE) & (previous <= last_letter)
     apostrophes &= following <= last_letter
     return solid | (apostrophes & ~_elisions(codes, solid, apostrophes, rules))
 
 
-def _points(text: _Text) -> Tensor:
+def _points(text: _Text, rules: Rules) -> Tensor:
     """Mark the points that stay within numbers."""
     digits = text.has(Role.DIGIT)
     points = text.has(Role.POINT) & digits.before() & digits.after()
@@ -98,7 +101,20 @@ def _points(text: _Text) -> Tensor:
     is_list = (commas.totals(chains, n) > 1) & (
         (commas & ~has_three).totals(chains, n) > 0
     )
-    return points & ~(commas & is_list[chains])
+    separates = is_list[chains]
+    if rules.id_lists:
+        separates |= _in_id_list(text.codes)
+    return points & ~(commas & separates)
+
+
+def _in_id_list(codes: Tensor) -> Tensor:
+    """Mark the texts that are only digits and commas, but for space at their ends."""
+    texts = codes.equals(END).cumsum()
+    is_blank = codes.is_in([*b" \t\n\v\f\r", END])
+    is_other = ~(is_blank | codes.is_in(list(b"0123456789,")))
+    # One stretch of text counts 1, and anything else takes the count higher.
+    flaws = (~is_blank & is_blank.before()).cast(np.int64) + is_other.cast(np.int64)
+    return flaws.totals(texts, texts[-1] + 1).equals(1)[texts]
 
 
 def _elisions(
@@ -110,13 +126,13 @@ def _elisions(
     width = max(map(len, rules.elided)) + 1
     window = places.column() - np.arange(1, width + 1)
     letters = codes[window.at_least(0)].at_most(128) | 32
-    letters = letters.where(window > _last(~solid)[places - 1].column(), 0)
+    letters = letters.where(window > (~solid).last()[places - 1].column(), 0)
     words = letters @ 256 ** np.arange(width, dtype=np.int64)
     fits = words.is_in([int.from_bytes(x.encode(), "big") for x in rules.elided])
     fits &= codes[places + 1].is_in(list(map(ord, rules.vowels)))
     # Once an apostrophe has stayed, the word is no elided one, whatever follows.
     stayed = (~fits).totals(places, codes.size()).cumsum()
-    return stayed.equals(stayed[_last(~(solid | apostrophes))])
+    return stayed.equals(stayed[(~(solid | apostrophes)).last()])
 
 
 def _within_symbols(
@@ -125,46 +141,13 @@ def _within_symbols(
     """Mark the characters that continue a symbol, and those that repeat it."""
     codes, roles, bases = text
     tones = text.has(Role.TONE) & bases.before().between(Role.APOSTROPHE, Role.FLAG)
-    previous = _last(~(is_mark | tones)).before()
+    previous = (~(is_mark | tones)).last().before()
     joined = text.has(Role.EMOJI) & roles[previous].equals(Role.EMOJI)
     joined &= codes.before().equals(0x200D)
     flags = text.has(Role.FLAG)
-    second_flags = flags & ((codes.positions() - _last(~flags)) & 1).equals(0)
+    second_flags = flags & ((codes.positions() - (~flags).last()) & 1).equals(0)
     continues = tones | joined | second_flags
     return continues, is_symbol & codes.equals(codes[previous]) & ~(continues | flags)
-
-
-def _spell(tokens: Strings, table: Tensor, rules: Rules, lowercase: bool) -> Strings:
-    spelling = rules.normal_form
-    assert isinstance(spelling, TableForm)
-    codes, owners, places = tokens.unpack()
-    roles, goes_on = table[codes].cast(np.int32), places.after() > 0
-    in_word = (table[tokens.codes[tokens.starts]].cast(np.int32) <= Role.UNSPACED)[
-        owners
-    ]
-    joins = goes_on & ((roles <= Role.MARK) | roles.equals(Role.EMOJI)).after()
-    dropped = (roles.equals(Role.JOINER) & ~joins) | (roles.equals(Role.TAG) & in_word)
-    codes = codes.unless(roles.equals(Role.APOSTROPHE) & in_word, ord("'"))
-    if lowercase:
-        greek = codes.is_in([code for span in read_ranges(GREEK) for code in span])
-        is_final = (places > 0) & greek.before() & ~(goes_on & greek.after())
-        codes = codes.unless(codes.equals(ord("Σ")) & is_final, ord("ς"))
-
-    # The first of a pair is looked up by both codes, and the second is dropped.
-    singles = spelling.lowered if lowercase else spelling.cased
-    pairs = {
-        ord(old[0]) * END + ord(old[1]): new.translate(singles)
-        for old, new in spelling.pairs.items()
-    }
-    both = codes * END + codes.after()
-    is_pair = goes_on & both.is_in(list(pairs))
-    keys = codes.unless(is_pair, both).unless(dropped | is_pair.before(), _UNSPELT)
-    return translate(codes, tokens.sizes, {**singles, **pairs}, keys)
-
-
-def _last(marked: Tensor) -> Tensor:
-    """Give at each position the last marked one so far. The first must be marked."""
-    return marked.nonzero()[marked.cumsum() - 1]
 
 
 def _interleave(first: Tensor, second: Tensor) -> Tensor:
