@@ -7,6 +7,7 @@ from ._cooccurrence_vectorizer import CooccurrenceVectorizer
 from ._corpus_counts import CorpusCounts
 from ._document_averager import DocumentAverager
 from ._estimator import outputs as _outputs
+from ._estimator.compress import compress
 from ._estimator.drop_counts import drop_counts
 from ._io import upgrade as _upgrade
 from ._phrase_joiner import PhraseJoiner
@@ -27,6 +28,7 @@ __all__ = [
     "PhraseJoiner",
     "TargetPMIVectorizer",
     "WordVectors",
+    "compress",
     "drop_counts",
     "pmi_matrix",
 ]

@@ -247,6 +247,13 @@ class CorpusCounts:
         """Give the textbook PMI of every stored pair."""
         return Weighting().apply(self._pairs, *self._margins, Workers())
 
+    def _only(self, numbers: Array) -> "CorpusCounts":
+        """Give some of the terms, with no pairs and no documents."""
+        terms = self._word_counts.take(numbers)
+        n_contexts = min(len(numbers), self._selection.n_contexts)
+        cut = Selection(terms, n_contexts, self._selection.min_count, is_cut=True)
+        return CorpusCounts(self._totals.without_counts()._replace(selection=cut))
+
     @cached_property
     def _bare(self) -> "CorpusCounts":
         """The terms alone, with no pairs and no documents."""

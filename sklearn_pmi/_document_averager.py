@@ -78,7 +78,6 @@ class DocumentAverager(PoolingStep):
     """
 
     pooling: str
-    _takes_text: bool
 
     def __init__(
         self,

@@ -54,6 +54,21 @@ def test_each_number_of_bits_has_its_stated_error_and_no_bias(bits, error):
     assert np.sum(found * rows) / np.sum(rows**2) == pytest.approx(1, 0.02)
 
 
+@pytest.mark.parametrize("width", [1, 13, 256])
+def test_a_byte_is_the_nearest_of_255_even_steps(width):
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((30, width)) * np.geomspace(1, 99, width)
+    rows = (rows * np.r_[0, np.geomspace(1e-9, 1e9, 29)][:, None]).astype(np.float32)
+    table = Quantised.in_bytes(rows, Workers(1))
+    steps = np.abs(rows / table.column_scales).max(axis=1, keepdims=True) / 127
+    assert (np.abs(decode(table) - rows) <= 0.501 * steps * table.column_scales).all()
+
+
+def test_a_fitted_table_takes_a_byte_for_each_value(corpus):
+    model = PMIVectorizer().fit(corpus[0])
+    assert len(pickle.dumps(model)) < 1.1 * 256 * len(model._model.table.keys)
+
+
 @pytest.fixture(scope="module")
 def corpus():
     rng = np.random.default_rng(0)

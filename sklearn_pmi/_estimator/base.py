@@ -165,7 +165,7 @@ class Transformer(TransformerMixin, Estimator, auto_wrap_output_keys=None):  # t
             )
 
 
-def copy_with_parts(composite: Composite, kind: type) -> tuple[Composite, list[Any]]:
+def copy_with_parts(composite: Composite, kind: Any) -> tuple[Composite, list[Any]]:
     """Copy a pipeline or the like, and list the objects of a class within the copy.
 
     Our estimators share their tables with their copies, so this takes little memory.

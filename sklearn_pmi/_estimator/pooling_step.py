@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._linalg.csr import CSRArrays
@@ -20,6 +21,7 @@ class PoolingStep(Transformer):
     """A transformer that pools by a Table, unless it leaves that to another step."""
 
     pooling: str | None
+    _takes_text = False
     _fitted: Table | None
     _pooled_by: str | None  # the pooling that the table was made for
     _columns: Array | None = None  # those of X that have a row, once it is compressed
@@ -84,6 +86,23 @@ class PoolingStep(Transformer):
             kept = counts.to_scipy(self.n_features_in_)[:, self._columns]
             counts = CSRArrays.of(kept)
         return self._model.table.pool(counts, workers)
+
+    def _shrink(self, model: Model) -> None:
+        """Take a compressed table, and note which columns of X still have a row."""
+        if self._function() is not None:
+            raise ValueError(
+                "unknown='infer' needs all of the word vectors, so it cannot be "
+                "compressed. Set unknown='ignore', or use PMIVectorizer."
+            )
+        if not self._takes_text:
+            # A table of short keys finds a key by its upper half.
+            keys = self._model.table.keys
+            keys = keys.astype(np.uint64) << np.uint64(64 - 8 * keys.itemsize)
+            found = model.table.index.find(keys)
+            rows, kept = np.unique(found, return_index=True)
+            kept = kept[rows < len(model.table.keys)]
+            self._columns = kept if self._columns is None else self._columns[kept]
+        self._fitted = replace(model.table, outside=None)
 
     def _store(self, state: dict[str, Any]) -> None:
         if table := state.get("_fitted"):

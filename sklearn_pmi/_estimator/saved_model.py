@@ -21,7 +21,7 @@ from .text_model import TextModel
 
 Self = TypeVar("Self", bound="SavedModel")
 
-_MODELS = ("align_to", "vectors", "pretrained")  # parameters that a fit takes in
+SOURCES = ("align_to", "vectors", "pretrained")  # the models that a fit takes in
 
 
 class SavedModel(TextModel):
@@ -47,21 +47,16 @@ class SavedModel(TextModel):
             A new one of the same class. This one is left as it is.
         """
         check_real("megabytes", megabytes, high=1e6, open_low=True)
-        model, twin = self._model, copy.copy(self)
+        twin = copy.copy(self)
 
-        def size_of(candidate: Model) -> int:
-            twin._fitted, file = candidate, io.BytesIO()
+        def size_of(models: list[Model]) -> int:
+            (twin._fitted,), file = models, io.BytesIO()
             write_archive(file, self._kind, twin._file_fields())
             return file.tell()
 
-        twin._fitted = compress(model, float(megabytes), size_of)
-        # As a file gives it, it holds no table of vectors and no earlier model.
-        fields = twin._file_fields()
-        functions = {name: getattr(self._source, name) for name in fields["functions"]}
-        small = self._from_file(fields, functions)
-        own = self.get_params(deep=False).items()
-        small.set_params(**{name: x for name, x in own if name not in _MODELS})
-        return small
+        (small,) = compress([self._model], float(megabytes), size_of)
+        twin._shrink(small)
+        return twin
 
     def save(self, path: FilePath) -> None:
         """Write an ``.npz`` file that holds no pickle.
@@ -102,6 +97,15 @@ class SavedModel(TextModel):
                 f"{path} was fitted with no function as {extra[0]}; leave it out."
             )
         return self
+
+    def _shrink(self, model: Model) -> None:
+        """Become what a file of this model would give, with nothing of its sources."""
+        self._fitted = model
+        fields, own = self._file_fields(), self.get_params(deep=False).items()
+        functions = {name: getattr(self._source, name) for name in fields["functions"]}
+        small = self._from_file(fields, functions)
+        small.set_params(**{name: x for name, x in own if name not in SOURCES})
+        self.__dict__ = small.__dict__
 
     def _file_fields(self) -> dict[str, Any]:
         model, seen = self._model, vars(self)
@@ -167,7 +171,7 @@ class SavedModel(TextModel):
 
 def _as_json(name: str, value: Any) -> Any:
     """Give a parameter as a file holds it. A function or a model becomes None."""
-    if name in _MODELS:
+    if name in SOURCES:
         return None
     if name == "stop_words" and not isinstance(value, str | None):
         return as_tokens(value)

@@ -17,6 +17,7 @@ _ONE_STEP = ("PMIVectorizer", "TargetPMIVectorizer", "PMIClassifier")
 _NEW_FIELDS = {
     "table.pooling": "sublinear",
     "table.unit": True,
+    "table.is_compressed": False,  # but its keys are short
     "table.weights": None,
     "table.aliases": None,
 }

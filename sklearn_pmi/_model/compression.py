@@ -1,4 +1,4 @@
-"""Fit a model into so many bytes, by giving each row the bits that it is worth.
+"""Fit some models into so many bytes, by giving each row the bits that it is worth.
 
 A row's worth is its squared length times how often documents use it. At one price for
 a byte, each row takes the number of bits, or none, at which its error and its bytes
@@ -20,6 +20,7 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array, fields_of
 from .._text.pieces import find_pieces
 from .._text.tokenize import Chunk
+from .alignment import shortened
 from .keyed_rows import KeyedRows
 from .model import Model
 from .outside import KeyedVectors
@@ -28,7 +29,7 @@ from .scores import LabelScores
 from .table import Table
 
 _FEWEST_ROWS = 1000  # of each table, below which it is no model
-_SPELLINGS = 0.05  # the share of the bytes that may go on spelling out terms
+_NAMES = 0.05  # the share of the bytes that may go on the names of terms
 _MOST_OUTSIDE = 2**16  # words of a table of outside vectors that may become terms
 
 
@@ -47,8 +48,9 @@ class _Candidates(NamedTuple):
     ) -> "_Candidates":
         """The rows' worth adds up to `share`, and each needs `extra` more bytes."""
         rows = table.take_all()
-        keys = (table.keys >> 8 * table.keys.itemsize - 32).astype(np.uint32)
+        keys = shortened(table.keys, 4)
         worth = uses * norms(rows).astype(float) ** 2
+        worth *= np.linspace(1.1, 1, len(worth))  # or equal rows would all go at once
         worth *= share / (worth.sum() or 1)
         best = np.argsort(-worth, kind="stable")
         # A shortened key may equal a better row's, or the 0 of an ignored word.
@@ -76,60 +78,99 @@ class _Candidates(NamedTuple):
         return kept, Quantised.of(self.rows[kept], bits[kept])
 
 
-def compress(model: Model, megabytes: float, size_of: Callable[[Model], int]) -> Model:
-    """Give a model whose `size_of` is at most so many million bytes."""
-    model, budget = replace(model, held_out=None), int(megabytes * 1e6 + 1e-6)
-    numbers = sum(getattr(x, "nbytes", 0) for x in model.fields().values())
-    if numbers <= budget and size_of(model) <= budget:
-        return model
-    table, scores = _without_outside_words(model), model.scores
-    head = model.head and model.head.quantised()
-    uses = _uses_of_rows(model, table)
-    share = scores.dense_scale**2 / 4 if scores else 1
-    tables = [_Candidates.of(table, uses, share, list(ERRORS), 0)]
-    if scores:  # a few large ones among many small, which fewer bits would drown
-        tables += [_Candidates.of(scores, _uses_of_scores(model, scores), 1, [4, 8], 4)]
+class _Choices(NamedTuple):
+    """One model, ready to be built at any price."""
 
-    def build(price: float, for_spellings: float) -> Model:
-        small = _small_table(table, tables[0], price, for_spellings)
-        small_scores = scores and _small_scores(scores, tables[1], price)
-        return Model(model.tokenizer, small, small_scores, head=head)
+    model: Model
+    tables: list[_Candidates]  # of its terms, and of any scores
 
-    def size_of_rows(price: float) -> int:
-        return sum(int(x.sizes[x.choose(price)].sum()) for x in tables)
+    @classmethod
+    def of(cls, model: Model) -> "_Choices":
+        table, scores = _without_outside_words(model), model.scores
+        share = scores.dense_scale**2 / 4 if scores else 1
+        uses = _uses_of_rows(model, table)
+        tables = [_Candidates.of(table, uses, share, list(ERRORS), 0)]
+        if scores:  # a few large ones among many small, which fewer bits would drown
+            uses = _uses_of_scores(model, scores)
+            tables += [_Candidates.of(scores, uses, 1, [4, 8], 4)]
+        head = model.head and model.head.quantised()
+        return cls(replace(model, table=table, head=head), tables)
 
-    # 100 bytes allow for longer numbers in the header.
-    least = size_of(build(math.inf, 0)) + 100
+    def size_of_rows(self, price: float) -> int:
+        return sum(int(x.sizes[x.choose(price)].sum()) for x in self.tables)
+
+    def build(self, price: float, for_names: float) -> Model:
+        table = _small_table(self.model.table, self.tables[0], price, for_names)
+        scores = self.model.scores
+        scores = scores and _small_scores(scores, self.tables[1], price)
+        return replace(self.model, table=table, scores=scores)
+
+
+def compress(
+    models: list[Model],
+    megabytes: float,
+    size_of: Callable[[list[Model]], int],
+    others: int = 0,
+) -> list[Model]:
+    """Give models whose `size_of` is at most so many million bytes.
+
+    They leave room for so many bytes of `others`, up to half of the whole.
+    """
+    whole = int(megabytes * 1e6 + 1e-6)
+    budget = whole - min(others, whole // 2)
+    models = [
+        replace(x, table=replace(x.table, is_compressed=True), held_out=None)
+        for x in models
+    ]
+    arrays = [x for model in models for x in model.fields().values()]
+    if sum(getattr(x, "nbytes", 0) for x in arrays) <= budget >= size_of(models):
+        return models
+    choices = list(map(_Choices.of, models))
+    smallest = [x.build(math.inf, 0) for x in choices]
+    least = size_of(smallest)
     if least > budget:
+        needed = math.ceil((least + min(others, least)) / 1000) / 1000
         raise ValueError(
             f"This model cannot be made as small as {megabytes} MB. The smallest is "
-            f"megabytes={math.ceil(least / 1000) / 1000}; for less, fit it with fewer "
-            "n_components."
+            f"megabytes={needed}; for less, fit it with fewer n_components."
         )
-    for_spellings = _SPELLINGS * (budget - least)
-    room = size_of_rows(math.inf) + budget - least - for_spellings
+    # What else grows with the rows, such as a vocabulary, shows only in the real size.
+    room = float(budget - least)
+    while room > 100:
+        price = _price_for(choices, (1 - _NAMES) * room)
+        small = [x.build(price, _NAMES * room / len(choices)) for x in choices]
+        if (size := size_of(small)) <= budget:
+            return small
+        room *= 0.99 * (budget - least) / (size - least)
+    return smallest
+
+
+def _price_for(choices: list[_Choices], room: float) -> float:
+    """Find the lowest price at which the rows take so many bytes above their least."""
+    room += sum(x.size_of_rows(math.inf) for x in choices)
     low, high = -100.0, 0.0  # logarithms of prices
     for _ in range(20):
         middle = (low + high) / 2
-        low, high = (low, middle) if size_of_rows(2**middle) <= room else (middle, high)
-    return build(2**high, for_spellings)
+        fits = sum(x.size_of_rows(2**middle) for x in choices) <= room
+        low, high = (low, middle) if fits else (middle, high)
+    return float(2**high)
 
 
 def _small_table(
-    table: Table, candidates: _Candidates, price: float, for_spellings: float
+    table: Table, candidates: _Candidates, price: float, for_names: float
 ) -> Table:
     kept, rows = candidates.quantise(price)
-    spelt = kept[kept < len(table.words)]
-    words = [table.words[i] for i in spelt.tolist()]
+    named = kept[kept < len(table.words)]
+    words = [table.words[i] for i in named.tolist()]
     sizes = offsets([len(json.dumps(word)) + 10 for word in words])
-    n_spelt = int(np.searchsorted(sizes, for_spellings, side="right")) - 1
+    n_named = int(np.searchsorted(sizes, for_names, side="right")) - 1
     return replace(
         table,
         keys=candidates.keys[kept],
         rows=rows,
         n_terms=int(np.searchsorted(kept, table.n_terms)),
-        words=words[:n_spelt],
-        counts=table.counts[spelt[:n_spelt]],
+        words=words[:n_named],
+        counts=table.counts[named[:n_named]],
     )
 
 
@@ -143,7 +184,7 @@ def _small_scores(
 
 def _without_outside_words(model: Model) -> Table:
     """Make terms of the first words of a table. A function can be asked again."""
-    table, outside = model.table, model.table.outside
+    table, outside = model.table.flattened(), model.table.outside
     if outside is None:
         return table
     if outside.words is None:
@@ -152,11 +193,11 @@ def _without_outside_words(model: Model) -> Table:
     words = list(map(model.tokenizer.fold, outside.words[:_MOST_OUTSIDE]))
     bags = model.read(Chunk(np.zeros(0, np.int32), words))
     rows, numbers, is_found = table.word_rows(bags, Workers())
-    is_new, every = is_found & (numbers == len(table.keys)), np.arange(len(table.keys))
+    is_new = is_found & (numbers == len(table.keys))
     return replace(
         table,
         keys=np.insert(table.keys, table.n_terms, bags.keys[is_new]),
-        rows=np.insert(table.take(every), table.n_terms, rows[is_new], axis=0),
+        rows=np.insert(table.take_all(), table.n_terms, rows[is_new], axis=0),
         n_terms=table.n_terms + int(is_new.sum()),
         outside=None,
     )
@@ -166,7 +207,9 @@ def _uses_of_rows(model: Model, table: Table) -> Array:
     """Estimate how often new text, as much as the fit saw, would use each row."""
     uses = _uses_of_pieces(model, table)
     uses[len(table.words) : table.n_terms] = 1 / 2
-    uses[: len(table.words)] = table.counts
+    # Outside vectors that the text never used come in order of frequency.
+    ranks = np.arange(1, len(table.words) + 1)
+    uses[: len(table.words)] = np.maximum(table.counts, 1 / ranks)
     return uses
 
 
@@ -180,8 +223,8 @@ def _uses_of_scores(model: Model, scores: LabelScores) -> Array:
 
 def _uses_of_pieces(model: Model, table: KeyedRows) -> Array:
     """Unseen words are spelt as the rare terms are."""
-    spellings = model.tokenizer.unaccented(model.table.words)
-    pieces = find_pieces(spellings, syllables=True)
+    forms = model.tokenizer.unaccented(model.table.words)
+    pieces = find_pieces(forms, syllables=True)
     totals = pieces.totals(1 / np.maximum(model.table.counts, 1))
     uses = np.bincount(table.index.find(pieces.keys), totals, len(table.keys) + 1)
     return uses[:-1] + 1 / 2

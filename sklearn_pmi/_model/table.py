@@ -44,6 +44,7 @@ class Table(KeyedRows):
     outside: Outside | None = None
     pooling: str = "sublinear"
     unit: bool = True  # whether a document's row is scaled to length 1
+    is_compressed: bool = False
     # With these two, the rows can be a user's large table of vectors, and not a copy.
     weights: Array | None = None  # a factor on each row
     aliases: dict[str, str] | None = None  # the term that another token stands for
