@@ -1,7 +1,10 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import orthogonal_procrustes
+from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 
@@ -77,3 +80,31 @@ def test_an_unfit_reference_is_refused_with_the_numbers(texts):
         PMIVectorizer(8, align_to=WordVectors(terms.words[:3], terms.vectors[:3])).fit(
             texts
         )
+
+
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_a_pickle_names_no_erased_word_and_is_still_aligned(make, texts, topics):
+    earlier = make_pipeline(*make()).fit([f"{x} smithson" for x in texts], topics)
+    columns = make_column_transformer(
+        (make_pipeline(*make(align_to=earlier[-1].term_vectors_)), 0)
+    )
+    X = np.array(texts)[:, None]
+    expected = columns.fit_transform(X, topics)
+    stored = pickle.dumps(columns)
+    assert b"smithson" not in stored
+    again = clone(pickle.loads(stored)).fit_transform(X, topics)
+    assert_allclose(again, expected, atol=1e-4)
+
+
+def test_frequent_words_decide_the_rotation():
+    """Ten rare words have swapped their axes, and two frequent ones have not."""
+    rows = np.tile(np.eye(2), (6, 1))
+    words, counts = list("abcdefghijkl"), [10_000] * 2 + [1] * 10
+    old = WordVectors(words, np.vstack([rows[:2], rows[2:, ::-1]]))
+    assert_allclose(
+        WordVectors(words, rows, counts=counts).align(old).vectors, rows, atol=1e-6
+    )
+    X = [list("ab")] * 1000 + [words]
+    vectors = dict(zip(words, rows, strict=True))
+    averager = DocumentAverager(vectors=vectors, pooling="mean", align_to=old).fit(X)
+    assert_allclose(averager.term_vectors_.vectors, rows, atol=1e-6)

@@ -1,6 +1,9 @@
 """PMIVectorizer in batches gives the model of one fit."""
 
 import pickle
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -8,7 +11,8 @@ from checks import our_names
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
-from sklearn_pmi import PMIVectorizer, drop_counts
+from sklearn_pmi import CooccurrenceVectorizer, PMIVectorizer, drop_counts
+from sklearn_pmi._estimator.recipe import Recipe
 
 
 @pytest.fixture
@@ -103,3 +107,57 @@ def test_align_to_holds_the_axes_from_batch_to_batch(texts):
     model = PMIVectorizer(8, align_to=first.term_vectors_)
     found = model.partial_fit(texts[:120]).partial_fit(texts[120:]).transform(texts)
     assert np.mean((found * first.transform(texts)).sum(axis=1)) > 0.85
+
+
+@pytest.mark.parametrize("kind", [CooccurrenceVectorizer, PMIVectorizer])
+def test_batches_from_several_threads_are_all_kept(kind):
+    vectorizer, together = kind(min_count=1), threading.Barrier(4)
+
+    def add(word):
+        def documents():
+            time.sleep(0.01)  # so that the other threads start their batches now
+            yield f"{word} shared"
+
+        together.wait()
+        vectorizer.partial_fit(documents())
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add, "abcd"))
+    terms = getattr(vectorizer, "vocabulary_", None) or vectorizer.term_vectors_
+    assert set(terms) == {*"abcd", "shared"}
+
+
+def test_one_of_several_threads_learns_the_model(texts, monkeypatch):
+    calls, learn = [], Recipe.learn
+    monkeypatch.setattr(Recipe, "learn", lambda *x: calls.append(1) or learn(*x))
+    vectorizer = PMIVectorizer(8).partial_fit(texts)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(vectorizer.transform, [["t0w0"]] * 8))
+    assert calls == [1]
+
+
+def test_a_model_too_large_for_memory_leaves_its_counts_to_be_stored(texts):
+    stored = pickle.dumps(PMIVectorizer(10**10).partial_fit(texts))
+    found = pickle.loads(stored).set_params(n_components=8).partial_fit([])
+    expected = PMIVectorizer(8).partial_fit(texts)
+    a, b = found.transform(texts), expected.transform(texts)
+    assert_allclose(a @ a.T, b @ b.T, atol=0.02)
+
+
+def test_a_small_batch_copies_none_of_the_many_hashes_before_it():
+    vectorizer = PMIVectorizer().partial_fit([f"a {i}" for i in range(1000)])
+    (first,) = vectorizer._batches.seen
+    for i in range(64):
+        vectorizer.partial_fit([f"b {i}", f"a {i}", "b 0"])
+    runs = vectorizer._batches.seen
+    assert runs[0] is first
+    assert (len(runs) < 8, sum(map(len, runs))) == (True, 1064)
+
+
+@pytest.mark.parametrize("kind", [CooccurrenceVectorizer, PMIVectorizer])
+def test_an_empty_first_batch_does_not_hide_the_kind_of_input(kind):
+    streamed = kind().partial_fit([]).partial_fit(["a b", "b c"])
+    rows = streamed.transform([["a b"], "a b"])
+    rows = rows.toarray() if kind is CooccurrenceVectorizer else rows
+    assert rows[0].any()
+    assert_allclose(rows[0], rows[1])

@@ -299,3 +299,7 @@ def test_coverage_tells_typos_from_random_strings():
     model = PMIVectorizer(4).fit(words)
     assert model.coverage([word + "s" for word in words]).min() > 0.4
     assert model.coverage(junk).mean() < 0.1
+
+
+def test_many_components_for_few_texts_make_no_square_table():
+    assert peak_of(PMIVectorizer(12_000).fit_transform, TITLES) < 50e6
