@@ -25,8 +25,9 @@ class TargetPMIVectorizer(OneStep, Labelled):
     As with scikit-learn's ``TargetEncoder``, `fit_transform` scores each row by a model
     that did not see that row's label, so that the next step learns how far the scores
     can be trusted. A ``Pipeline`` calls it on the training rows. After a plain `fit`,
-    `transform` gives those same scores for each text that one training row held. After
-    `fit_transform` it does not: it has seen their labels, as a fitted classifier has.
+    `transform` gives those same scores to a batch that holds the whole training set. In
+    any other batch, and after `fit_transform`, a training text is scored by the whole
+    model, which has seen its label, as a fitted classifier has.
 
     Parameters
     ----------
@@ -44,8 +45,9 @@ class TargetPMIVectorizer(OneStep, Labelled):
     cv : int, splitter or iterable of splits, default=5
         The folds of the cross-fitting. A number gives shuffled folds that share out
         each class evenly. A row that no fold holds out, as the first rows of a
-        ``TimeSeriesSplit``, gets scores of zero, which is the mean. In free text, a
-        sentence is never scored by a model that saw a copy of it.
+        ``TimeSeriesSplit``, gets scores of zero, which is the mean. Where the repeats
+        show that rows were copied or augmented, none is scored by a model that saw its
+        copy.
     random_state : int, RandomState instance or None, default=0
         Shuffles the rows when `cv` is a number.
     vectors : WordVectors, mapping, path, callable or None, default=None
@@ -72,7 +74,8 @@ class TargetPMIVectorizer(OneStep, Labelled):
         counts for nothing. "auto" is 1, and then 2, 3, 4 and 5 from 200,000, 5, 15 and
         30 million tokens; but it is 1 where most tokens are rare, as in a column of
         ids. With "auto", a word that only one row holds is kept by its hash and not by
-        its spelling, and there are at most 65,536 of those.
+        its spelling, and there are at most 65,536 of those. It gets no score, and is
+        not kept at all if it has a digit, as ids have.
     n_jobs : int or None, default=None
         The number of threads, as in :class:`CooccurrenceVectorizer`. Results are
         identical for every value.

@@ -59,6 +59,8 @@ def test_every_estimator_check_passes(kind):
     if kind is TargetPMIVectorizer:
         reason = "a row of weight 0 still teaches the vectors, so a weight is no copy"
         expected["check_sample_weight_equivalence_on_dense_data"] = reason
+        reason = "only the whole training set gets held-out scores, and no part of it"
+        expected["check_methods_subset_invariance"] = reason
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the checks' tables are plain, and of low rank
         results = estimator_checks.check_estimator(

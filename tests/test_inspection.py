@@ -410,7 +410,8 @@ def test_a_training_text_is_explained_without_its_held_out_scores(texts, topics)
     kept = FrozenEstimator(TargetPMIVectorizer(8).fit(texts, topics))
     frozen = make_pipeline(make_union(kept), pipeline[-1])
     expected = pipeline.decision_function(texts[:1])[0, 0]
-    assert abs(frozen.decision_function(texts[:1])[0, 0] - expected) > 1e-2
+    assert abs(frozen.decision_function(texts)[0, 0] - expected) > 1e-2
+    assert frozen.decision_function(texts[:1])[0, 0] == expected
     assert_allclose(total(explain(frozen, texts[0], 0)), expected, atol=1e-4)
 
 

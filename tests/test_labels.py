@@ -14,13 +14,15 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
 from sklearn_pmi import TargetPMIVectorizer
+from sklearn_pmi._labels.design import Design
 from sklearn_pmi._labels.fit import standardise
-from sklearn_pmi._labels.label_pmi import expected_pmi
+from sklearn_pmi._labels.label_pmi import expected_pmi, weigh_features
 from sklearn_pmi._labels.solver import LinearProblem, fit_linear
 from sklearn_pmi._linalg import product_kernel
 from sklearn_pmi._linalg.csr import CSRArrays
 from sklearn_pmi._linalg.product import strip
 from sklearn_pmi._model.bag_kernel import count_bags
+from sklearn_pmi._runtime.threads import Workers
 
 
 def scorer(X, y):
@@ -95,6 +97,18 @@ def test_the_pmi_with_the_label_equals_naive_code(monkeypatch):
     found = expected_pmi(sparse.csr_array(by_class), sparse.csr_array(holds))
     expected = reference.expected_pmi(by_class @ holds, by_class.sum(axis=1))
     assert_allclose(found, expected, atol=1e-6)
+
+
+def test_the_pmi_with_the_label_counts_rows_by_their_weights():
+    holds = sparse.csr_array([[1, 0, 1], [0, 1, 1], [1, 1, 1]], dtype=np.float32)
+    ones, weights = np.ones(2), np.array([[5, 1, 0.5]], np.float32).T
+    design = Design(CSRArrays.of(holds), ones, ones, ones, 0 * ones, None)
+    y = sparse.csr_array([[1.0, 0], [0, 1], [0, 1]])
+    found, _ = weigh_features(design, y, np.arange(3), weights, Workers(1))
+    expected = reference.expected_pmi(
+        np.array([[5, 0], [0.5, 1.5]]), np.array([5, 1.5])
+    )
+    assert_allclose(found[0] / found[1], expected[0] / expected[1], rtol=1e-4)
 
 
 def test_bags_are_counted_as_a_counter_would():

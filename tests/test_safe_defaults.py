@@ -7,10 +7,7 @@ import pandas as pd
 import planted
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import KFold, cross_val_predict
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer, WordVectors, drop_counts
@@ -47,61 +44,6 @@ def test_one_wild_price_does_not_move_the_scores(rng, factor):
     y[0] *= factor
     found = TargetPMIVectorizer(1).fit(X, y).transform(names)[:, -1]
     assert correlation(found, means) > 0.93
-
-
-def test_fit_and_then_transform_gives_the_held_out_scores(rng, tmp_path):
-    X, y = planted.sentences(rng, 600), rng.integers(2, size=600)
-    vectorizer = TargetPMIVectorizer(4)
-    held_out = vectorizer.fit_transform(X, y)
-    assert roc_auc_score(y, vectorizer.transform(X)[:, -1]) > 0.99
-    assert abs(roc_auc_score(y, held_out[:, -1]) - 0.5) < 0.07
-    vectorizer.fit(X, y).save(path := tmp_path / "m.npz")
-    copies = [TargetPMIVectorizer.load(path), pickle.loads(pickle.dumps(vectorizer))]
-    for model in (vectorizer, *copies):
-        assert_array_equal(model.transform(X), held_out)
-        assert_array_equal(model.transform([f" {X[5].upper()}"]), held_out[5:6])
-
-
-@pytest.mark.parametrize("cv", [5, KFold(shuffle=True, random_state=0)])
-@pytest.mark.parametrize("respell", [str, str.title])
-def test_sentences_that_were_copied_to_oversample_leak_nothing(rng, cv, respell):
-    X, y = planted.sentences(rng, 600), (rng.random(600) < 0.2).astype(int)
-    X += [respell(text) for text, label in zip(X, y, strict=True) if label] * 3
-    y = np.pad(y, (0, len(X) - 600), constant_values=1)
-    vectorizer = TargetPMIVectorizer(1, cv=cv)
-    for rows in (vectorizer.fit_transform(X, y), vectorizer.fit(X, y).transform(X)):
-        assert roc_auc_score(y, rows[:, -1]) < 0.62
-
-
-def test_long_names_of_categories_are_no_copies(rng):
-    names = planted.sentences(rng, 40)
-    X, y, means = planted.categories(rng, 2000, names)
-    truth = list(map(dict(zip(names, means, strict=True)).get, X))
-    assert correlation(TargetPMIVectorizer(1).fit_transform(X, y)[:, -1], truth) > 0.97
-
-
-@pytest.mark.parametrize("classes", [False, True])
-@pytest.mark.parametrize("power", [0, 1.1])
-def test_a_long_tail_of_long_names_is_no_free_text(rng, classes, power):
-    shares = np.arange(1, 3001.0) ** -power
-    rows = rng.choice(3000, 3000, p=shares / shares.sum())
-    means = rng.normal(0, 2, 3000)[rows]
-    y = means + rng.normal(0, 2, 3000)
-    X = [f"department of public works division {i}" for i in rows]
-    y = y > 0 if classes else y
-    ours = TargetPMIVectorizer(1).fit_transform(X, y)[:, -1]
-    theirs = cross_val_predict(
-        make_pipeline(TargetEncoder(), LinearRegression()), rows[:, None], y
-    )
-    assert correlation(ours, means) > correlation(theirs, means) - 0.04 > 0.3
-
-
-def test_oversampling_most_of_the_texts_leaks_nothing(rng):
-    X, y = np.array(planted.sentences(rng, 1000)), (np.arange(1000) % 5 - 1).clip(0)
-    rows = np.r_[:1000, np.flatnonzero(y)]
-    X, y = [*X[rows], *["this post has been removed"] * 350], [*y[rows], *y[:350]]
-    found = TargetPMIVectorizer(1).fit_transform(X, y)[:, 1]
-    assert roc_auc_score(np.equal(y, 0), found) < 0.6
 
 
 def test_a_changed_setting_does_not_reach_a_stored_model(rng, tmp_path):

@@ -32,9 +32,17 @@ def test_one_step_models_give_their_rows_from_pickles_and_files(stored):
     assert len(stored["models"]) == 9
     for name, (model, expected, names) in stored["models"].items():
         for found in (model, type(model).load(STORED / f"{name}.npz")):
-            rows = found.transform(stored["probe"])
+            # The probe has training texts, whose held-out scores now need all of those.
+            rows = found.transform(stored["probe"] + stored["texts"])[: len(expected)]
             assert_allclose(rows, expected, atol=1e-5, err_msg=name)
             assert found.get_feature_names_out().tolist() == names
+
+
+def test_a_training_text_alone_no_longer_gets_its_held_out_scores(stored):
+    model, texts = stored["models"]["multiclass"][0], stored["texts"]
+    expected = model.compress().transform(texts)
+    assert_array_equal(model.transform(texts[1:]), expected[1:])
+    assert not np.allclose(model.transform(texts), expected)
 
 
 def test_batches_go_on(stored):

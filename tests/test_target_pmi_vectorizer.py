@@ -75,8 +75,11 @@ def test_shuffled_labels_cannot_be_told_from_the_scores(n_distinct):
     assert abs(roc_auc_score(y, scores(X, y)[:, 0]) - 0.5) < 0.06
 
 
-def test_groups_and_time_keep_what_a_splitter_keeps(texts):
-    X, groups = np.repeat(texts, 4), np.repeat(np.arange(240), 4)
+def test_groups_and_time_keep_what_a_splitter_keeps():
+    X, groups = (
+        np.repeat([f"id{i}" for i in range(240)], 4),
+        np.repeat(np.arange(240), 4),
+    )
     y = np.random.default_rng(0).integers(2, size=240)[groups]
     grouped = TargetPMIVectorizer(4, cv=GroupKFold()).fit_transform(X, y, groups=groups)
     assert (
@@ -397,8 +400,11 @@ def test_a_pretrained_model_that_cannot_serve_is_refused(unlabelled):
     assert same.fit_transform(["a", "b"], [0, 1]).shape == (2, 9)
 
 
-def test_groups_reach_the_vectorizer_through_a_pipeline(texts):
-    X, groups = np.repeat(texts, 4), np.repeat(np.arange(240), 4)
+def test_groups_reach_the_vectorizer_through_a_pipeline():
+    X, groups = (
+        np.repeat([f"id{i}" for i in range(240)], 4),
+        np.repeat(np.arange(240), 4),
+    )
     y = np.random.default_rng(0).integers(2, size=240)[groups]
     with sklearn.config_context(enable_metadata_routing=True):
         rows = make_pipeline(TargetPMIVectorizer(4)).fit_transform(X, y, groups=groups)

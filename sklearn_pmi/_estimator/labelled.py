@@ -17,6 +17,7 @@ from .._runtime.checks import check_seed, check_workers
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._text.tokenize import Chunk
+from .._text.vocabulary import VocabularyOptions
 from .._word_vectors.vectors import WordVectors, reference_vectors
 from .drop_counts import drop_counts
 from .pretrained import read_pretrained, settings_of
@@ -60,12 +61,13 @@ class Labelled(SavedModel):
         with TokenStore(base.tokenizer.chunks(distinct, workers)) as store:
             numbers = distinct.numbers()
             _check_lengths(len(numbers), target)
-            model, limited = _unlabelled(base, store, numbers, reference, workers)
+            model = _unlabelled(base, store, numbers, reference, workers)
             chunk = _whole(store, workers)
         with workers.serial_blas():
             bags, splitting = model.read(chunk), (self.cv, groups, self.random_state)
+            options = VocabularyOptions.of(self._source)
             layer = learn_scores(
-                model, bags, numbers, target, splitting, limited, origin, workers
+                model, bags, numbers, target, splitting, options, origin, workers
             )
 
         def unit_rows() -> Array:
@@ -127,13 +129,13 @@ def _unlabelled(
     numbers: Array,
     reference: WordVectors | None,
     workers: Workers,
-) -> tuple[Model, bool]:
-    """Give the model under the scores, and tell if the user limited its terms."""
+) -> Model:
+    """Give the model under the scores."""
     if isinstance(base, Model):
-        return replace(base, table=aligned(base.table, reference, workers)), False
+        return replace(base, table=aligned(base.table, reference, workers))
     with workers.serial_blas():
         counts, rule = base.count(store, numbers)
-    return base.learn(counts, rule, store.word_counts.words), not rule.is_automatic
+    return base.learn(counts, rule, store.word_counts.words)
 
 
 def _whole(store: TokenStore, workers: Workers) -> Chunk:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn.utils import get_tags
 
 from .._counting.distinct_total import DistinctTotal
 from .._counting.token_store import TokenStore, with_repeats
@@ -39,6 +40,7 @@ class Recipe:
     vectors: Any  # a WordVectors, a function or None
     reference: WordVectors | None
     workers: Workers
+    is_labelled: bool
 
     @classmethod
     def of(cls, estimator: Any) -> "Recipe":
@@ -58,10 +60,11 @@ class Recipe:
             else as_word_vectors(estimator),
             reference_vectors(estimator.align_to, k),
             check_workers(estimator.n_jobs, estimator.verbose),
+            get_tags(estimator).target_tags.required,
         )
 
     def rule(self, tally: WordCounts) -> TermRule:
-        return TermRule(self.options, self.tokenizer, tally)
+        return TermRule(self.options, self.tokenizer, tally, self.is_labelled)
 
     def count(self, store: TokenStore, numbers: Array) -> tuple[Totals, TermRule]:
         """Count the distinct documents of a store, which are rows by `numbers`."""
@@ -71,9 +74,9 @@ class Recipe:
 
     def learn(self, counts: Totals, rule: TermRule, seen: Iterable[str] = ()) -> Model:
         """Learn from counts. A function of words is asked for those `seen`, too."""
-        source = self._outside(counts.selection.terms, set(seen) - rule.ignored)
+        source = self._outside(counts.selection.terms, seen, rule)
         terms, workers = counts.selection.terms, self.workers
-        k, n_named = self.n_components, rule.n_spelt(terms)
+        k, n_named = self.n_components, rule.n_named(terms)
         width = meaning_width(len(terms.words), k, self.exact_weight)
         forms = self.tokenizer.unaccented(list(terms.words))
         evidence = Evidence.of(terms, forms, counts.require_counts()[1].terms)
@@ -95,11 +98,13 @@ class Recipe:
     def __deepcopy__(self, memo: dict[int, Any]) -> "Recipe":
         return self  # it never changes
 
-    def _outside(self, terms: WordCounts, seen: set[str]) -> Source | None:
+    def _outside(
+        self, terms: WordCounts, seen: Iterable[str], rule: TermRule
+    ) -> Source | None:
         if self.vectors is None or not terms.words:
             return None
         if callable(self.vectors):
-            rare = sorted(seen.difference(terms.words))
+            rare = sorted(rule.without_ids(seen).difference(terms.words, rule.ignored))
             answers = ask(self.vectors, [*terms.words, *rare])
             own, others = np.split(answers, [len(terms.words)])
             kept = KeyedVectors.of(rare, others)

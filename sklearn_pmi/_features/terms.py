@@ -1,11 +1,14 @@
-"""Which words become terms of a one-step estimator, and which are spelt out."""
+"""Which words become terms of a one-step estimator, and which are stored by name."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from .._runtime.caching import cached_property
 from .._runtime.types import Array
+from .._text.ids import have_digits
 from .._text.key_table import KeyTable
 from .._text.numbering_kernel import hash_words
 from .._text.pieces import find_pieces
@@ -35,12 +38,13 @@ class TermRule:
 
     It stands where the parts have their VocabularyOptions. With min_count="auto", the
     terms that only one row holds are *hidden*: they come last, and a model keeps just
-    their hashes.
+    their hashes. A labelled model drops those with a digit, which may be ids.
     """
 
     options: VocabularyOptions
     tokenizer: Tokenizer
     tally: WordCounts  # with repeated documents counted every time
+    is_labelled: bool
 
     @cached_property
     def ignored(self) -> frozenset[str]:
@@ -49,10 +53,10 @@ class TermRule:
         common = self.tally.take(np.flatnonzero(self.tally.document_counts > most))
         return self.options.stop_words.union(common.words)
 
-    @property
-    def is_automatic(self) -> bool:
-        """Tell if the user left the number of terms to us."""
-        return self.options.min_count == "auto" and self.options.max_features is None
+    def without_ids(self, words: Iterable[str]) -> set[str]:
+        """Give those of the tally's words that a model may keep in any form."""
+        tally = self.tally.take(look_up(list(words), self._columns))
+        return set(compress(tally.words, ~self._is_id(tally)))
 
     def require(self, words: WordCounts) -> Selection:
         """Pick the terms. A column with no text at all has none."""
@@ -64,8 +68,13 @@ class TermRule:
         keep = counts & (tally.counts >= least)
         if words.words and not keep.any():  # this names the setting that is to blame
             replace(self.options, min_count=least).require(tally)
-        if self.is_automatic and least > 1:
+        if (
+            self.options.min_count == "auto"
+            and not self.options.max_features
+            and least > 1
+        ):
             keep[self._without_pieces(words, keep, counts & ~keep)] = True
+        keep &= ~self._is_id(tally)
         is_hidden = self._is_hidden(tally)
         order = np.lexsort([hash_words(list(words.words)), -tally.counts, is_hidden])
         order = order[keep[order]]
@@ -74,7 +83,7 @@ class TermRule:
         n_contexts = min(len(terms.words), _CONTEXTS)
         return Selection(terms, n_contexts, least, n_contexts < len(words.words))
 
-    def n_spelt(self, terms: WordCounts) -> int:
+    def n_named(self, terms: WordCounts) -> int:
         """Count the first terms, which are not hidden."""
         return int(np.count_nonzero(~self._is_hidden(self._tally_of(terms))))
 
@@ -90,6 +99,11 @@ class TermRule:
     def _is_hidden(self, tally: WordCounts) -> Array:
         is_auto = self.options.min_count == "auto"
         return np.asarray((tally.document_counts < 2) & is_auto)
+
+    def _is_id(self, tally: WordCounts) -> Array:
+        is_id = self._is_hidden(tally) & self.is_labelled
+        is_id[is_id] = have_digits(compress(tally.words, is_id.tolist()))
+        return np.asarray(is_id)
 
     def _min_count(self, words: WordCounts, tally: WordCounts) -> int:
         if self.options.min_count != "auto":

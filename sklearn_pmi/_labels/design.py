@@ -6,17 +6,19 @@ import numpy as np
 from scipy import sparse
 
 from .._counting.weights import inverse_frequency
-from .._linalg.csr import CSRArrays, scale, select_columns, stack
+from .._linalg.csr import CSRArrays, row_sums, scale, select_columns, stack
 from .._model.bag_kernel import count_bags
 from .._model.bags import Bags
 from .._model.scores import inverse_lengths
 from .._model.table import Table
 from .._runtime.threads import Workers, bands
 from .._runtime.types import Array
+from .._text.ids import have_digits, mask_digits
 from .._text.key_table import KeyTable
 from .._text.numbering_kernel import hash_pairs
 from .._text.pieces import Pieces, find_pieces
 from .._text.tokenize import END
+from .._text.vocabulary import VocabularyOptions
 
 _MOST_PAIR_SCORES = 2**23  # which bounds the size of the model
 _PIECES_A_ROW = 450  # past this mean the commonest pieces, which say least, are dropped
@@ -27,11 +29,11 @@ class Design(NamedTuple):
     """A row for each distinct text. The columns are the features, and then a 1."""
 
     table: CSRArrays
-    keys: Array  # of each feature
+    keys: Array  # of each feature; 0 for one whose scores are not stored
     squares: Array  # what each adds to a text's squared length; then an unknown word
     by_label: Array  # each feature's squared weight under PMI, but for the PMI itself
     by_spelling: Array  # and under TF-IDF
-    spelling: CSRArrays  # words x features: each word with a score, and its pieces
+    spelling: CSRArrays  # words x features: each word with a feature, and its pieces
 
 
 def make_design(
@@ -39,20 +41,22 @@ def make_design(
     text_of_row: Array,
     originals: Array,
     terms: Table,
-    min_count_is_set: bool,
+    options: VocabularyOptions,
     n_scores: int,
     workers: Workers,
 ) -> Design:
     """Describe some distinct texts. Rows that share their `originals` count once.
 
-    A pair, a piece or a whole text gets a score if two rows hold it, so that none tells
-    of a single row.
+    A word, a pair, a piece or a whole text gets a score if two rows hold it, so that
+    none tells of a single row.
     """
-    n_rows = np.bincount(text_of_row[np.unique(originals, return_index=True)[1]])
-    is_scored = texts.keys > 0
-    if min_count_is_set:
-        is_scored &= terms.index.find(texts.keys) < terms.n_terms
+    firsts = np.unique(originals, return_index=True)[1]
+    n_rows = np.bincount(text_of_row[firsts], minlength=texts.counts.n_rows)
     n_texts, n_words = len(n_rows), len(texts.words)
+    word_rows = _rows_that_hold(texts.counts, np.bincount(text_of_row), n_words)
+    is_scored = _scored_words(texts.keys, word_rows, terms, options)
+    # The word of one row has a feature too, which takes up that row's noise.
+    has_feature = is_scored | ((word_rows == 1) & (texts.keys > 0))
     frequencies = np.bincount(texts.counts.indices, minlength=n_words)
     # A word with no score of its own weighs as an unknown one will.
     idf = inverse_frequency(frequencies * is_scored, n_texts) * (texts.keys > 0)
@@ -61,12 +65,14 @@ def make_design(
     pairs, pair_keys = _common_pairs(texts, hashes, n_rows, is_scored, n_scores)
     pair_frequencies = np.bincount(pairs.indices, minlength=len(pair_keys))
     pair_squares = _PAIR * inverse_frequency(pair_frequencies, n_texts).astype("f4")
-    pieces, piece_idf = _common_pieces(texts, n_rows, frequencies)
+    pieces, piece_idf = _common_pieces(texts, n_rows, frequencies, is_scored)
     factors = inverse_lengths(texts.counts, idf, pairs, pair_squares)
-    recurring = np.flatnonzero(n_rows > 1)
+    is_left_out = ~is_scored & (texts.keys > 0)  # and a text's key would tell of it
+    lacking = row_sums(texts.counts, is_left_out[texts.counts.indices])
+    recurring = np.flatnonzero((n_rows > 1) & (lacking == 0))
 
     # A word stands for its own feature, if it has one, and for those of its pieces.
-    own = sparse.eye_array(n_words, dtype=np.float32, format="csr")[:, is_scored]
+    own = sparse.eye_array(n_words, dtype=np.float32, format="csr")[:, has_feature]
     spelling = sparse.hstack([own, pieces.by_word.to_scipy(len(piece_idf))], "csr")
     whole = sparse.eye_array(n_texts, dtype=np.float32, format="csr")[:, recurring]
     words = scale(texts.counts, factors).to_scipy(n_words)
@@ -82,12 +88,13 @@ def make_design(
 
     parts = bands(texts.counts.indptr, min(2**17, len(texts.counts.data) / 2 + 2**12))
     table = stack(list(workers.map(describe, parts, "Describing")), workers)
-    scored_idf, unknown = idf[is_scored], inverse_frequency(np.zeros(1), n_texts)
+    scored_idf, unknown = idf[has_feature], inverse_frequency(np.zeros(1), n_texts)
     text_squares = factors[recurring] ** -2  # as much as all its words and pairs
+    word_keys = (texts.keys * is_scored)[has_feature]
     text_keys = hashes[texts.ids == END][recurring]
     return Design(
         table,
-        np.concatenate([texts.keys[is_scored], pieces.keys, pair_keys, text_keys]),
+        np.concatenate([word_keys, pieces.keys, pair_keys, text_keys]),
         np.concatenate(
             [scored_idf, 0 * piece_idf, pair_squares, 0 * text_squares, unknown]
         ).astype(np.float32),
@@ -95,8 +102,20 @@ def make_design(
         np.concatenate(
             [scored_idf**2, piece_idf**2, 0 * pair_squares, 0 * text_squares]
         ),
-        CSRArrays.of(spelling[np.flatnonzero(is_scored)]),
+        CSRArrays.of(spelling[np.flatnonzero(has_feature)]),
     )
+
+
+def _scored_words(
+    keys: Array, rows: Array, terms: Table, options: VocabularyOptions
+) -> Array:
+    """Mark the words that get a score of their own, be they terms or not."""
+    is_term = terms.index.find(keys) < terms.n_terms
+    if options.min_count == "auto":
+        is_scored = rows > 1
+    else:
+        is_scored = is_term | (rows >= int(options.min_count))
+    return np.asarray(is_scored & (keys > 0) & (is_term | (not options.max_features)))
 
 
 def _common_pairs(
@@ -116,7 +135,7 @@ def _common_pairs(
 
 
 def _common_pieces(
-    texts: Bags, n_rows: Array, frequencies: Array
+    texts: Bags, n_rows: Array, frequencies: Array, is_scored: Array
 ) -> tuple[Pieces, Array]:
     """Give the pieces of the words that count, and their idf."""
     counting = texts.keys > 0
@@ -124,7 +143,14 @@ def _common_pieces(
         w if x else "" for w, x in zip(texts.unaccented, counting, strict=True)
     ]
     pieces = find_pieces(spellings, syllables=True)
-    rows = pieces.totals(_rows_that_hold(texts.counts, n_rows, len(spellings)))
+    rows = _rows_that_hold(texts.counts, n_rows, len(spellings))
+    # The digits of a word with no score do not count, or pieces would add up to ids.
+    ids = np.flatnonzero(~is_scored)
+    ids = ids[have_digits(spellings[i] for i in ids.tolist())]
+    masked = find_pieces(mask_digits(spellings[i] for i in ids), syllables=True)
+    places, of_ids = KeyTable(pieces.keys).find(masked.keys), masked.totals(rows[ids])
+    rows[ids] = 0
+    rows = pieces.totals(rows) + np.bincount(places, of_ids, len(pieces.keys) + 1)[:-1]
     frequencies = pieces.totals(frequencies)  # a few texts count twice
     order, keep = np.argsort(frequencies, kind="stable"), rows > 1
     keep[order] &= np.cumsum(frequencies[order]) <= _PIECES_A_ROW * len(n_rows)

@@ -20,6 +20,7 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text.key_table import KeyTable
 from .._text.tokenize import END
+from .._text.vocabulary import VocabularyOptions
 from .copies import find_originals
 from .design import Design, make_design
 from .folds import Folds, make_folds
@@ -48,7 +49,7 @@ def learn_scores(
     numbers: Array,
     target: Target,
     splitting: tuple[Any, Any, Any],
-    min_count_is_set: bool,
+    options: VocabularyOptions,
     earlier: dict[str, Any],
     workers: Workers,
 ) -> Layer:
@@ -61,7 +62,7 @@ def learn_scores(
     originals = find_originals(bags, texts, target, groups)
     folds = make_folds(cv, target, originals, groups, seed)
     design = make_design(
-        bags, texts, originals, model.table, min_count_is_set, target.n_scores, workers
+        bags, texts, originals, model.table, options, target.n_scores, workers
     )
     weights, held_out = _cross_fit(design, target, texts, folds, workers)
     more_text = model.table.counts.sum() / _labelled_tokens(documents, numbers, target)
@@ -71,9 +72,7 @@ def learn_scores(
     # A row of weight 0 taught the models nothing, so it is scored as new text is.
     if len(unused := np.flatnonzero(target.weights == 0)):
         held_out[unused] = multiply(design.table, weights, workers)[texts[unused]]
-    kept = HeldOutScores.of(
-        bags, model.table, texts, originals, target.weights, held_out
-    )
+    kept = HeldOutScores.of(bags, scores, texts, originals, target.weights, held_out)
     return Layer(scores, kept, held_out, folds)
 
 
@@ -201,7 +200,7 @@ def _as_table(
 
     In their order of appearance, the keys would tell which words follow each other.
     """
-    order = np.argsort(design.keys)
+    order = np.argsort(design.keys)[np.count_nonzero(design.keys == 0) :]
     rows, n_words = weights.take(order, axis=0), design.spelling.n_rows
     places = np.flatnonzero(order < n_words)
     rows[places] = multiply(design.spelling, weights, Workers(1))[order[places]]

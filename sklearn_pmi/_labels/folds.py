@@ -9,6 +9,8 @@ from sklearn.utils import check_random_state
 
 from .._runtime.checks import check_integer
 from .._runtime.types import Array
+from .._text.documents import is_missing
+from .._text.numbering_kernel import number
 from .targets import Target
 
 
@@ -29,7 +31,7 @@ def make_folds(
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         check_integer("cv", cv, 2)
         if groups is not None:
-            units, strata = _group_numbers(groups, len(used)), 0 * strata
+            units, strata = group_numbers(groups, used), 0 * strata
         else:
             units = originals
         dealt = _deal(units[used], strata[used], int(cv), random_state)
@@ -42,6 +44,11 @@ def make_folds(
     is_held_out &= used[:, None]
     for training, held_out in zip(is_training.T, is_held_out.T, strict=True):
         training &= used & (np.bincount(originals, held_out)[originals] == 0)
+    if groups is not None and not (is_training.any(0) & is_held_out.any(0)).any():
+        raise ValueError(
+            "groups leaves no fold with labels both to learn from and to score. Give "
+            "two groups at least some rows with a label and a weight above 0."
+        )
     return Folds(is_training, is_held_out)
 
 
@@ -54,11 +61,11 @@ def _deal(units: Array, strata: Array, n_folds: int, random_state: Any) -> Array
 
 
 def _split(cv: Any, y: Any, groups: Any, n_rows: int) -> Folds:
-    if groups is None and _needs_groups(cv):
+    if groups is not None:
+        group_numbers(groups, np.ones(n_rows, bool))
+    elif _needs_groups(cv):
         raise ValueError(
-            f"cv is a {type(cv).__name__}, which needs groups. Pass groups= to fit. "
-            "Through a Pipeline, pass stepname__groups=, or groups= after "
-            "sklearn.set_config(enable_metadata_routing=True)."
+            f"cv is a {type(cv).__name__}, which needs groups. {_GROUPS_CURE}"
         )
     every = np.arange(n_rows)
     try:
@@ -68,6 +75,12 @@ def _split(cv: Any, y: Any, groups: Any, n_rows: int) -> Folds:
         raise ValueError(
             f"cv was made for other rows than these {n_rows:,} ({error}). {_SPLIT_CURE}"
         ) from None
+    except (TypeError, AttributeError) as error:
+        if groups is not None:
+            raise
+        raise ValueError(
+            f"cv failed ({error}), and may need groups. {_GROUPS_CURE}"
+        ) from error
     folds = Folds(*np.zeros((2, n_rows, len(splits)), bool))
     for fold, (train, test) in enumerate(splits):
         folds.is_training[train, fold] = folds.is_held_out[test, fold] = True
@@ -78,7 +91,8 @@ def _split(cv: Any, y: Any, groups: Any, n_rows: int) -> Folds:
     ):
         raise ValueError(
             "cv must give at least one fold, each with some training rows and with "
-            "none of them among its test rows, or the scores would leak the labels."
+            "none of them among its test rows, or the scores would leak the labels. "
+            "If it splits by groups, pass groups= to fit."
         )
     is_named = np.asarray((folds.is_training | folds.is_held_out).any(axis=1))
     if (n_named := is_named.sum()) < n_rows and is_named[:n_named].all():
@@ -89,6 +103,10 @@ def _split(cv: Any, y: Any, groups: Any, n_rows: int) -> Folds:
     return folds
 
 
+_GROUPS_CURE = (
+    "Pass groups= to fit. Through a Pipeline, pass stepname__groups=, or groups= after "
+    "sklearn.set_config(enable_metadata_routing=True)."
+)
 _SPLIT_CURE = (
     "Give splits of all the rows that this step is fitted on; within a search, give a "
     "number or a splitter such as KFold."
@@ -100,11 +118,18 @@ def _needs_groups(cv: Any) -> bool:
     return bool(routing and routing().consumes("split", ["groups"]))
 
 
-def _group_numbers(groups: Any, n_rows: int) -> Array:
-    names, numbers = np.unique(np.asarray(groups), return_inverse=True)
-    if np.shape(groups) != (n_rows,) or len(names) < 2:
+def group_numbers(groups: Any, is_needed: Array) -> Array:
+    """Number the groups. A row may lack one unless `is_needed` marks it."""
+    cells = np.asarray(groups, object)
+    if cells.shape != is_needed.shape:
         raise ValueError(
-            f"groups must name a group for each of the {n_rows} rows, and two groups "
-            f"at least; got {len(names)} in shape {np.shape(groups)}."
+            f"groups must name a group for each of the {len(is_needed)} rows; got "
+            f"shape {cells.shape}."
         )
-    return np.asarray(numbers)
+    numbers, names = number(cells.tolist(), {})
+    if (missing := np.array(list(map(is_missing, names)))[numbers] & is_needed).any():
+        raise ValueError(
+            f"groups has {missing.sum()} missing value(s), the first in row "
+            f"{missing.argmax()}. Give each such row a group of its own."
+        )
+    return np.asarray(numbers, np.int64)

@@ -1,6 +1,7 @@
 """Max pooling over the rows of a CSR table, whose `indptr` may be a slice."""
 
 from libc.stdint cimport int32_t, int64_t, uint16_t
+from libc.string cimport memcpy
 
 ctypedef fused index:
     int32_t
@@ -20,6 +21,7 @@ def maxima(
             best = &out[i, 0]
             for p in range(indptr[i], indptr[i + 1]):
                 vector = &vectors[indices[p], 0]
-                for j in range(width):
-                    if p == indptr[i] or vector[j] > best[j]:
-                        best[j] = vector[j]
+                if p == indptr[i]:
+                    memcpy(best, vector, width * sizeof(float))
+                for j in range(width):  # with no branch, so that it is vectorised
+                    best[j] = max(best[j], vector[j])

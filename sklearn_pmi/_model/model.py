@@ -52,12 +52,14 @@ class Model:
     ) -> Array:
         """Give a row for each document."""
         chunks, asked = self._ask(chunks, function)
-
-        held_out = self.held_out
+        only = chunks[0] if isinstance(chunks, list) and len(chunks) == 1 else None
+        # One text is no training set, so a server need not pay for its key.
+        is_one_text = only is not None and np.count_nonzero(only.ids == END) == 1
+        held_out = None if is_one_text else self.held_out
 
         def embed(chunk: Chunk) -> tuple[Array, Array | None]:
             bags = self.read(chunk)
-            keys = held_out and held_out.keys_of(bags, self.table)
+            keys = held_out and self.scores and held_out.keys_of(bags, self.scores)
             rows, words = self.table.embed(bags, workers, asked)
             if self.scores is not None:
                 scores = self.scores.of_documents(bags, rows, words.is_found, workers)
@@ -65,8 +67,7 @@ class Model:
             return rows, keys
 
         keys: list[Any] = []
-        is_one = isinstance(chunks, list) and len(chunks) == 1
-        parts = map(embed, chunks) if is_one else workers.map(embed, chunks)
+        parts = workers.map(embed, chunks) if only is None else map(embed, chunks)
         rows = _join((keys.append(k) or x for x, k in parts), self.width)
         if held_out is not None and keys:
             held_out.recall(np.concatenate(keys), rows[:, self.table.width :])
@@ -137,6 +138,7 @@ class Model:
     def of(cls, fields: dict[str, Any], tokenizer: Tokenizer) -> "Model":
         """Build it again from its fields."""
         names = ["table", "scores", "held_out", "head"]
+        fields = {"held_out.other_keys": None} | fields  # which release 0.3 lacks
         if "head.bias" not in fields:  # releases before 0.4 did not say so
             fields = fields | {"head": None}
         return cls(tokenizer, *(_nested(name, fields) for name in names))
