@@ -119,6 +119,15 @@ def test_parquet_keeps_the_types_of_parquet_and_escapes_nothing(run, classifier,
     assert table.probability.dtype == "Float32"
 
 
+def test_a_kept_list_is_json_and_no_record_gives_only_the_names(run):
+    Path("t.jsonl").write_text('{"text": "a", "id": ["\\u00e9", null]}\n')
+    [row] = read(run("predict m.npz t.jsonl --field text --keep id"))
+    assert row["id"] == '["é", null]'
+    Path("t.csv").write_text("id,text\n")
+    run("predict m.npz t.csv --column text --keep id -o p.parquet")
+    assert pd.read_parquet("p.parquet").shape == (0, 3)
+
+
 def test_the_likeliest_labels_are_blank_under_the_threshold(
     run, classifier, texts, monkeypatch
 ):
@@ -186,7 +195,7 @@ def test_a_classifier_is_compressed_and_queried(run, classifier):
     ("line", "message"),
     [
         (f"{FIT} t.csv --column text", "--label"),
-        (f"{FIT} t.csv --label price", "need --column"),
+        (f"{FIT} t.csv --label price", "without --column"),
         (f"{FIT} t.csv --column text --label price", "numbers with fractions"),
         (f"{FIT} t.csv --column text --label one", "one class"),
         (f"{FIT} t.csv --column text --label one -o m.onnx", "Name it .npz"),

@@ -380,7 +380,7 @@ def test_text_is_not_cut_at_a_delimiter_that_only_seems_to_fit(read):
     lines = ["hello, there", "more, here", "plain", "yes, no", "no"]
     for name in ("c.tsv", "c.csv"):
         assert read("\n".join(lines), name, column="1", header=False) == lines
-    with pytest.raises(ValueError, match="could part the columns"):
+    with pytest.raises(ValueError, match="could separate the columns"):
         read("1,a|b\n2,c|d\n", column="2", header=False)
 
 
@@ -425,6 +425,13 @@ def test_items_keep_their_commas_quotes_and_spaces(read):
         ["whole milk", "tea"]
     ]
     assert read("id,items\n1,a b\n", column="items", baskets=True) == [["a", "b"]]
+
+
+def test_the_words_of_an_items_name_are_no_basket(read):
+    content = "order,item\n" + "1,whole milk\n1,tea\n" * 5
+    with pytest.raises(ValueError, match="no basket has two items"):
+        read(content, column="item", baskets=True)
+    assert read("a b\na\n" * 5, baskets=True) == [["a", "b"], ["a"]] * 5
 
 
 @pytest.mark.parametrize("n_lone", [9, 2000])

@@ -89,7 +89,8 @@ def test(options: Namespace) -> Report:
     """Score a classifier on labelled texts, in all and for each class."""
     model, classes, has_several = _load(options)
     names = {_key(name): name for name in classes}
-    labelled = (record for record in read_corpus(options) if record.labels is not None)
+    missing = [None] if has_several else [None, []]
+    labelled = (x for x in read_corpus(options) if x.labels not in missing)
     true: list[set[str]] = []
     found: list[set[str]] = []
     for batch in in_batches(labelled, len(classes), options):
@@ -157,7 +158,8 @@ def _likeliest(rows: Array, classes: Array, k: int, threshold: float) -> list[An
     """Give k pairs of label and probability. An improbable label is left out."""
     best = np.argsort(-rows, kind="stable")[:, :k]
     probabilities = np.take_along_axis(rows, best, axis=1)
-    labels = np.where(probabilities >= threshold, classes[best], "")
+    labels = classes[best]
+    labels[probabilities < threshold] = None
     pairs = map(zip, labels, probabilities.astype(np.float32))
     return [list(chain.from_iterable(row)) for row in pairs]
 

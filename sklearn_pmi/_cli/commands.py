@@ -128,8 +128,8 @@ def similar(options: Namespace) -> Report:
     """List the words nearest to a word, or to a sum of words."""
     vectors = _load(options)
     positive, negative = (
-        [_inferred(w, vectors) if options.infer else w for w in _spelt(words, vectors)]
-        for words in (options.words, options.negative or [])
+        [_inferred(w, vectors) if options.infer else w for w in _known(words, vectors)]
+        for words in (options.words, options.negative)
     )
     return _neighbours(vectors.most_similar(positive, negative, options.topn))
 
@@ -137,7 +137,7 @@ def similar(options: Namespace) -> Report:
 def analogy(options: Namespace) -> Report:
     """Complete: A is to B as C is to what?"""
     vectors = _load(options)
-    a, b, c = _spelt([options.A, options.B, options.C], vectors)
+    a, b, c = _known([options.A, options.B, options.C], vectors)
     return _neighbours(vectors.analogy(a, b, c, options.topn))
 
 
@@ -147,7 +147,7 @@ def pairs(options: Namespace) -> Report:
     vectorizer = configure(CooccurrenceVectorizer(), options)
     vectorizer.fit(documents_to_count(options, vectorizer))
     counts, measure = vectorizer.counts_, options.measure
-    term = options.term and _spelt([options.term], counts.terms)[0]
+    term = options.term and _known([options.term], counts.terms)[0]
     found = counts.top_pairs(
         options.topn, options.min_pair_count, term=term, measure=measure
     )
@@ -204,7 +204,7 @@ def plot(options: Namespace) -> Report:
     if kind not in figure.canvas.get_supported_filetypes():
         raise ValueError(f"Cannot draw {options.output}; name it .png, .svg or .pdf.")
     vectors = _load(options)
-    words = _spelt(options.words, vectors)
+    words = _known(options.words, vectors)
     word_map(vectors, words, topn=options.topn, ax=figure.subplots())
     with writing(options.output) as file:
         figure.savefig(file, format=kind, dpi=150)
@@ -267,8 +267,8 @@ def _load(options: Namespace) -> WordVectors:
     )
 
 
-def _spelt(words: list[str], known: Container[str]) -> list[str]:
-    """Take each word as typed if it is known so, or else as training spelt it."""
+def _known(words: list[str], known: Container[str]) -> list[str]:
+    """Take each word as typed if it is known so, or else in its normal form."""
     folded = map(Tokenizer().fold, words)
     return [
         other if word not in known and other in known else word

@@ -15,6 +15,8 @@ class _Given(argparse.Action):
     """Stores a value, and notes that its flag was typed, even with its default."""
 
     def __call__(self, parser: Any, options: Any, value: Any, flag: Any = None) -> None:
+        if self.default == []:  # a flag that may be repeated
+            value = getattr(options, self.dest) + (value if self.nargs else [value])
         setattr(options, self.dest, self.const if self.nargs == 0 else value)
         options.given = options.given | {self.dest: flag}
 
@@ -25,7 +27,7 @@ def add(
     """Add a flag as in "-n --topn N". Its `kind` is a type, or else its choices."""
     *flags, metavar = usage.split()
     how |= {"type": kind, "metavar": metavar} if callable(kind) else {"choices": kind}
-    text += " (default: %(default)s)" * (default is not None)
+    text += " (default: %(default)s)" * (default not in (None, []))
     parser.add_argument(*flags, action=_Given, default=default, help=text, **how)
 
 
@@ -35,12 +37,6 @@ def add_switch(parser: Any, flag: str, text: str) -> None:
     name = flag.removeprefix("--").removeprefix("no-").replace("-", "_")
     how = {"dest": name, "default": is_on, "const": not is_on}
     parser.add_argument(flag, action=_Given, nargs=0, help=text, **how)
-
-
-def add_names(parser: Any, flag: str, dest: str, text: str) -> None:
-    parser.add_argument(
-        flag, dest=dest, action="append", default=[], metavar="NAME", help=text
-    )
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
@@ -54,8 +50,9 @@ def add_corpus(parser: argparse.ArgumentParser) -> None:
     add_switch(parser, "--quiet", "show no progress")
     group = parser.add_argument_group("reading the corpus")
     source = group.add_mutually_exclusive_group()
-    add_names(source, "--column", "columns", "a table's text; repeat to join several")
-    add_names(source, "--field", "fields", "the same for JSON records")
+    text = "the text of a table; repeat it to join several"
+    add(source, "--column NAME", text, str, [], dest="columns")
+    add(source, "--field NAME", "the same for JSON records", str, [], dest="fields")
     add_switch(group, "--no-header", "there is no header; columns are numbers from 1")
     text = "a character, tab or space (default: , ; | or tab, as the header shows)"
     add(group, "--separator C", text, _separator)

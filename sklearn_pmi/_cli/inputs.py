@@ -29,6 +29,13 @@ Report: TypeAlias = tuple[Any, Iterable[str]]  # data for --json, and lines to r
 MODELS = {x.__name__: x for x in (PMIClassifier, PMIVectorizer, TargetPMIVectorizer)}
 _BATCH_CHARACTERS, _BATCH_VALUES = 2**23, 2**22
 _INPUT_FLAGS = ("vectors", "model", "pretrained", "align_to", "stop_words")
+_NEEDS = {
+    **dict.fromkeys(["--separator", "--short-rows"], ("--column",)),
+    **dict.fromkeys(["--label", "--keep"], ("--column", "--field")),
+    **dict.fromkeys(["--phrase-min-count", "--phrase-threshold"], ("--phrases",)),
+    "--no-header": ("--column", "--baskets"),
+    "--item-separator": ("--baskets",),
+}
 _LANGUAGES = re.compile(
     "arabic|chinese|danish|dutch|finnish|french|german|greek|hindi|hungarian|italian|"
     "japanese|korean|norwegian|polish|portuguese|russian|spanish|swedish|thai|turkish"
@@ -53,14 +60,12 @@ def read_corpus(options: Namespace) -> Iterator[Record]:
     for path in options.corpus:
         if path != "-":
             Path(path).stat()  # a misspelt last file should not wait for the others
-    baskets = getattr(options, "baskets", False)
-    for flag in ("--no-header", "--separator", "--short-rows"):
-        is_allowed = options.columns or (baskets and flag == "--no-header")
-        _refuse_without(options, flag, "--column", is_allowed)
-    _refuse_without(options, "--item-separator", "--baskets", baskets)
-    has_names = getattr(options, "label", None) or getattr(options, "keep", None)
-    if has_names and not (options.columns or options.fields):
-        raise ValueError("--label and --keep need --column or --field for the text.")
+    typed = set(options.given.values())
+    for flag in sorted(typed & _NEEDS.keys()):
+        if not typed.intersection(_NEEDS[flag]):
+            raise ValueError(
+                f"{flag} does nothing without {' or '.join(_NEEDS[flag])}."
+            )
     if options.skip_lines and options.fields:
         raise ValueError("--skip-lines is for text files and tables, not for --field.")
     check_integer("--skip-lines", options.skip_lines, 0)
@@ -99,8 +104,6 @@ def with_kept(names: list[str], options: Namespace) -> list[str]:
 def documents_to_count(options: Namespace, vectorizer: Any) -> Iterator[Document]:
     """Stream the documents that are not blank, with phrases joined if that is asked."""
     vectorizer._options()  # a bad flag should not wait for the reading
-    for flag in ("--phrase-min-count", "--phrase-threshold"):
-        _refuse_without(options, flag, "--phrases", options.phrases)
     documents = filterfalse(is_blank, documents_to_learn(read_corpus(options), options))
     if not options.phrases:
         return documents
@@ -143,11 +146,6 @@ def check_model_name(path: str) -> None:
 
 def _shows_progress(options: Namespace) -> bool:
     return sys.stderr.isatty() and not options.quiet
-
-
-def _refuse_without(options: Namespace, flag: str, other: str, has_other: Any) -> None:
-    if flag in options.given.values() and not has_other:
-        raise ValueError(f"{flag} does nothing without {other}; give both or neither.")
 
 
 def check_outputs(options: Namespace, *outputs: str) -> None:

@@ -142,7 +142,9 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
     for sub in (fit, test):
         add(sub, "--label NAME", "the column or field of the labels")
     for sub in (predict, embed):
-        flags.add_names(sub, "--keep", "keep", "copy this column or field; repeatable")
+        add(
+            sub, "--keep NAME", "copy this column or field; repeat it for more", str, []
+        )
     for sub in (predict, test):
         add(sub, "--n-jobs N", "threads; without it, one for each core", int)
     for sub, topn in [(similar, 10), (analogy, 10), (pairs, 20), (plot, 5)]:
@@ -200,7 +202,7 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
     )
 
     similar.add_argument("words", nargs="+", metavar="WORD", help="words to add")
-    add(similar, "--negative WORD", "words to subtract", nargs="+")
+    add(similar, "--negative WORD", "words to subtract", str, [], nargs="+")
     flags.add_switch(similar, "--infer", "guess unknown words from their spelling")
 
     for name in "ABC":
@@ -212,10 +214,8 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
     text = "leave out pairs with a lower weighted count"
     add(pairs, "--min-pair-count X", text, number_or(float, auto="auto"), "auto")
 
-    for flag, what in [("--similarity", "rated pairs"), ("--analogies", "questions")]:
-        evaluate.add_argument(
-            flag, nargs="+", action="extend", default=[], metavar="FILE", help=what
-        )
+    add(evaluate, "--similarity FILE", "rated pairs", str, [], nargs="+")
+    add(evaluate, "--analogies FILE", "questions", str, [], nargs="+")
     text = "the column of the ratings, by its name or its number from 1"
     add(
         evaluate, "--rating-column NAME", text, lambda x: int(x) if x.isdecimal() else x

@@ -1,4 +1,4 @@
-"""Lists of items, from the lines or cells that spell them."""
+"""Lists of items, from the lines or cells that hold them."""
 
 import ast
 import csv
@@ -9,7 +9,7 @@ from itertools import chain, islice
 from .._text.documents import Document, as_tokens
 from .tables import SEPARATORS, parse
 
-_HEAD = 1000  # baskets that show what parts the items
+_HEAD = 1000  # baskets that show what separates the items
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 # A list, tuple, set or array, as Python, NumPy, JSON, Spark or R prints it.
 _PRINTED = re.compile(
@@ -37,12 +37,8 @@ def as_baskets(
                 "not pair up. Name a table's column with --column, or give --quoting "
                 "none to take them as text."
             ) from None
-        if (
-            is_guessed
-            and separator == " "
-            and not _PRINTED.fullmatch(cell.strip())
-            and set(cell) & set(SEPARATORS)
-        ):
+        has_mark = is_guessed and separator == " " and set(cell) & set(SEPARATORS)
+        if has_mark and not _PRINTED.fullmatch(cell.strip()):
             raise _ambiguous(path, cell)
         return found
 
@@ -68,11 +64,20 @@ def _find_separator(path: str, records: list[list[Document]]) -> str:
     cells = [x.strip() for record in records for x in record if isinstance(x, str)]
     holding = {s: [cell for cell in cells if s in cell] for s in SEPARATORS}
     separator = max(holding, key=lambda s: len(holding[s]))
-    if not holding[separator]:  # then each of several columns holds one item
-        return "," if any(len(record) > 1 for record in records) else " "
-    if sum(" " in cell for cell in cells) > 2 * len(
-        holding[separator]
-    ) and not _PRINTED.fullmatch(holding[separator][0]):
+    if not holding[separator]:
+        if any(len(record) > 1 for record in records):  # each column holds one item
+            return ","
+        # Cells that recur, and whose words are seldom alone, are names: "whole milk".
+        words = {word for cell in cells if " " in cell for word in cell.split()}
+        alone = [cell in words for cell in cells if cell and " " not in cell]
+        if words and 2 * len(set(cells)) < len(cells) and 2 * sum(alone) < len(alone):
+            raise ValueError(
+                f"{path}: no basket has two items, unless spaces separate them. If so, "
+                "give --item-separator space; if not, put each order's items together."
+            )
+        return " "
+    is_rare = sum(" " in cell for cell in cells) > 2 * len(holding[separator])
+    if is_rare and not _PRINTED.fullmatch(holding[separator][0]):
         raise _ambiguous(path, holding[separator][0])
     return separator
 
@@ -98,6 +103,6 @@ def _split(cell: str, separator: str, quoting: str) -> list[str]:
 
 def _ambiguous(path: str, cell: str) -> ValueError:
     return ValueError(
-        f"{path}: spaces may part the items, or what is in {cell[:60]!r} may. Say "
+        f"{path}: spaces may separate the items, or what is in {cell[:60]!r} may. Say "
         "which, as in --item-separator , or --item-separator space."
     )

@@ -92,9 +92,8 @@ class CorpusReader:
             return (Record(*_split_labels(line)) for [line] in rows)
         if self.baskets:
             cells = (self._cells(path, n, row) for n, row in enumerate(rows, 1))
-            return map(
-                Record, as_baskets(path, cells, self.item_separator, self.quoting)
-            )
+            baskets = as_baskets(path, cells, self.item_separator, self.quoting)
+            return map(Record, baskets)
         return (self._record(path, n, row) for n, row in enumerate(rows, 1))
 
     def _rows(self, path: str) -> Iterator[Sequence[Any]]:
@@ -213,5 +212,5 @@ def _split_labels(document: Document) -> tuple[Document, list[str] | None]:
 def _labels_in(cell: Document) -> list[str] | None:
     """A blank cell is a missing label, whereas an empty list says that none applies."""
     if isinstance(cell, list):
-        return [label.strip() for label in cell]
+        return [label.strip() for label in cell if label.strip()]
     return None if is_blank(cell) else _split_labels(cell)[1] or [cell.strip()]

@@ -37,8 +37,7 @@ def parquet_values(
             for name in [*columns, *kept] or [""]:
                 if (place := find_name(names, name, path)) is None:
                     raise ValueError(
-                        f"{path} has no column {name!r}; name one of {names[:20]}, as "
-                        "with --column."
+                        f"{path} has no --column {name}; name one of {names[:20]}."
                     )
                 chosen.append(names[place])
             for batch in file.iter_batches(4096, columns=list(dict.fromkeys(chosen))):
@@ -46,9 +45,7 @@ def parquet_values(
                 values += [batch[x] for x in chosen[len(columns) :]]
                 yield from zip(*values, strict=True)
         except (OSError, import_extra("pyarrow", "parquet").ArrowException) as error:
-            raise ValueError(
-                f"{path} is damaged, or is not Parquet ({error})."
-            ) from error
+            raise ValueError(f"{path} is damaged, or not Parquet ({error}).") from error
 
 
 def json_values(path: str, encoding: str, fields: Sequence[str]) -> Iterator[list[Any]]:
@@ -73,9 +70,7 @@ def json_values(path: str, encoding: str, fields: Sequence[str]) -> Iterator[lis
         )
     for name, count in lacking.items():
         if count == number:
-            raise ValueError(
-                f"{path} has no field {name!r}; it has {list(names)[:20]}."
-            )
+            raise ValueError(f"{path} has no field {name!r}, only {list(names)[:20]}.")
         message = f"{count:,} of {number:,} records lack the field {name!r}"
         warnings.warn(f"{path}: {message}, which is left blank.", stacklevel=1)
 
@@ -112,10 +107,8 @@ def _json_records(path: str, encoding: str) -> Iterator[tuple[dict[str, Any], bo
         try:
             record, end = decode(text, gap.end())
         except json.JSONDecodeError as error:
-            is_cut = (
-                error.pos + _LONGEST_ATOM > len(text) or "Unterminated" in error.msg
-            )
-            if is_whole or not is_cut:
+            is_near_end = error.pos + _LONGEST_ATOM > len(text)
+            if is_whole or not (is_near_end or "Unterminated" in error.msg):
                 raise error_at(error.pos, error.msg) from None
             first_line += text.count("\n", 0, start)
             parts = [text[start:]]

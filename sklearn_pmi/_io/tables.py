@@ -49,8 +49,8 @@ class Table:
         # A space after a separator is part of the cell, unless the table is typed so.
         is_padded = separator == " " or f"{separator} " in "".join(sample[: start or 1])
         is_padded |= any(re.search(re.escape(separator) + r' +"\w', x) for x in sample)
-        rows = self._rows(chain(head[start:], lines), separator, width, is_padded)
-        for number, row in rows:
+        lines = chain(head[start:], lines)
+        for number, row in self._rows(lines, separator, width, is_padded):
             if width == 1:  # an empty cell is an empty line, and none needs quotes
                 row = [separator.join(row)]
             elif row[:1] == ["sep="] or (len(row) < 2 and not _filled_width(row)):
@@ -67,9 +67,8 @@ class Table:
                 raise self._error(
                     number,
                     f"{len(row)} cell(s) in a table of {width} columns. Put double "
-                    "quotes around a cell that holds a line break. If this is a title, "
-                    "give --skip-lines; if rows lack their last cells, --short-rows. "
-                    + _ESCAPES,
+                    f"quotes around a cell that holds a line break. {_ESCAPES} For a "
+                    "title, give --skip-lines; if rows lack last cells, --short-rows.",
                 )
             yield [row[place] if place < len(row) else "" for place in places]
 
@@ -98,11 +97,11 @@ class Table:
                         found.append((rank, (separator, end, row, usual)))
         if not found:
             top = [name[:40] for name in max(tops, key=_filled_width, default=[])[:20]]
+            missing = [x for x in columns if _plain(x) not in map(_plain, top)]
             raise ValueError(
-                f"{self.path} has no column {' and '.join(map(repr, columns))}; its "
-                f"columns seem to be {top}. Set --column to one of them. If that is "
-                "not the header, give --skip-lines or --separator; if there is none, "
-                "give --no-header and a number from 1."
+                f"{self.path} has no column {(missing or columns)[0]!r}; its columns "
+                f"seem to be {top}. If that is not the header, give --skip-lines or "
+                "--separator; if there is none, give --no-header and a number from 1."
             )
         return min(found, key=lambda pair: pair[0])[1]
 
@@ -110,20 +109,19 @@ class Table:
         self, sample: list[str], separators: str, columns: Sequence[str]
     ) -> tuple[str, int, Row, int]:
         """Give the same for a table with no header, whose names are numbers."""
-        # Commas are common in text, so they must part most rows, and never part a TSV.
+        # Commas are common in text, so most rows must have them, and not in a TSV.
         least = {",": 2 if suffix_of(self.path) == ".tsv" else 0.75}
         widths = {}
         for separator in separators:
             rows = (row for _, row in parse(sample, separator, self.quoting))
             width, share = _usual_width(rows)
-            if len(separators) == 1 or (
-                width > 1 and share >= least.get(separator, 0.5)
-            ):
+            is_likely = width > 1 and share >= least.get(separator, 0.5)
+            if is_likely or len(separators) == 1:
                 widths[separator] = width
         if len(widths) > 1 and "\t" not in widths:
             raise ValueError(
-                f"{self.path}: each of {list(widths)} could part the columns. Name one "
-                "with --separator."
+                f"{self.path}: each of {list(widths)} could separate the columns. Name "
+                "one with --separator."
             )
         separator = [*widths, *self._likeliest_first(separators)][0]
         names = [str(i + 1) for i in range(widths.get(separator, 1))]

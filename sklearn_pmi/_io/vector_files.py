@@ -109,13 +109,9 @@ def _as_text(vectors: Array, separator: bytes) -> Iterator[bytes]:
 
 
 def _encode_keys(words: Sequence[str], separator: str) -> list[bytes]:
-    unwritable = re.compile(f"[{separator}\r\n\ud800-\udfff]|^\ufeff")
+    unwritable = re.compile(f"[{separator}\r\n\ud800-\udfff]|^\ufeff|^ *$")
     for word in words:
-        if (
-            not word.strip(" ")
-            or unwritable.search(word)
-            or len(word) > _LONGEST_KEY / 4
-        ):
+        if unwritable.search(word) or len(word) > _LONGEST_KEY / 4:
             raise ValueError(
                 f"The word {word[:80]!r} cannot be written in this format, whose keys "
                 f"are short, valid text without {separator!r} or a line break. Save as "
@@ -145,10 +141,8 @@ class _Reader:
             del start[0]
         else:
             first = start[0][1]
-            has_no_key = first[:1] == b" " and _width_of(start[-1][1]) > _width_of(
-                first
-            )
-            count, width = None, _width_of(first) + has_no_key
+            count, width = None, _width_of(first)
+            width += first[:1] == b" " and _width_of(start[-1][1]) > width  # no key
         rows = islice(chain(start, lines), limit)
         blocks, last = [], 1
         while batch := list(islice(rows, 4096)):
@@ -177,9 +171,7 @@ class _Reader:
         if _is_text(buffer, width):
             raise self._error("line 2", f"this is text. {_IF_TEXT}")
         for row in range(1, min(count, limit or count) + 1):
-            while (space := buffer.find(b" ", start)) < 0 or space + size >= len(
-                buffer
-            ):
+            while not 0 <= (space := buffer.find(b" ", start)) < len(buffer) - size:
                 more = file.read(max(2**20, len(buffer) - start))
                 longest = _LONGEST_KEY if space < 0 else MAX_DOCUMENT_SIZE
                 if not more or len(buffer) - start > longest:
@@ -189,14 +181,11 @@ class _Reader:
                         f"file is cut short or its header is wrong. {_IF_TEXT}",
                     )
                 buffer, start = buffer[start:] + more, 0
-            self.words.append(
-                self._decode(buffer[start:space].lstrip(b"\n"), "row", row)
-            )
+            self._add_word(buffer[start:space].lstrip(b"\n"), f"row {row}")
             start = space + 1 + size
             data += buffer[space + 1 : start]
-        if (limit is None or limit > count) and (
-            buffer[start:] + file.read(64)
-        ).strip():
+        rest = buffer[start:] + file.read(64)
+        if rest.strip() and (limit is None or limit > count):
             raise self._error(
                 f"row {count + 1}",
                 f"there is more data than the header's {count:,} rows. Mend the "
@@ -207,13 +196,11 @@ class _Reader:
         return vectors
 
     def _lines(self, file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-        lines: Iterator[bytes] = iter(
-            partial(file.readline, MAX_DOCUMENT_SIZE + 1), b""
-        )
-        first = next(lines, b"")
+        read_line = partial(file.readline, MAX_DOCUMENT_SIZE + 1)
+        first = read_line()
         self._refuse_other_files(first)
         check_line_size(len(first), self.path, 1)
-        lines = chain([first.removeprefix(codecs.BOM_UTF8)], lines)
+        lines = chain([first.removeprefix(codecs.BOM_UTF8)], iter(read_line, b""))
         # A lone CR ends a line only if the first one ends so. Otherwise it is in a key.
         if re.search(rb"\d[ \t]*\r+[^\r\n]", first.partition(b" ")[2]):
             lines = chain.from_iterable(map(bytes.splitlines, lines))
@@ -226,15 +213,10 @@ class _Reader:
         numbers, values = [number for number, _ in batch], []
         for number, line in batch:
             key, _, rest = line.partition(b" ")
-            if (
-                not (width and key)
-                or rest.count(b" ") != width - 1
-                or not rest
-                or b"  " in line
-            ):
+            if not (key and rest) or rest.count(b" ") != width - 1 or b"  " in line:
                 key, rest = self._split_irregular(number, line, width)
             values.append(rest)
-            self.words.append(self._decode(key, "line", number))
+            self._add_word(key, f"line {number}")
         try:
             vectors = _floats(values)
         except ValueError:
@@ -265,19 +247,17 @@ class _Reader:
         if _CONTROL.search(line.partition(b" ")[2]):
             cure = "If the file is binary, set format='word2vec-binary'."
         elif re.search(rb"[\t,;]-?\d", line):
-            cure = (
-                "Tabs, commas and semicolons neither separate fields nor mark decimals."
-            )
+            cure = "Tabs, commas and semicolons are not separators or decimal marks."
         return self._error(
             f"line {number}", f"expected {expected}; found {line[:40]!r}. {cure}"
         )
 
-    def _decode(self, key: bytes, unit: str, number: int) -> str:
+    def _add_word(self, key: bytes, where: str) -> None:
         try:
-            return key.decode(self.encoding, self.errors)
+            self.words.append(key.decode(self.encoding, self.errors))
         except UnicodeDecodeError:
             raise self._error(
-                f"{unit} {number}",
+                where,
                 f"the word {key[:40]!r} is not {self.encoding}. If only a few words "
                 "are damaged, set errors='replace' (--errors replace). Set encoding "
                 "if the file has another; or format, if that is what is wrong.",
