@@ -211,7 +211,7 @@ class PhraseJoiner(Transformer):
             yield from self._clauses(self._join(chunk) if self._joined else chunk)
 
     def _clauses(self, chunk: Chunk) -> Iterator[list[str]]:
-        """Spell out each document without its breaks, and note where they were."""
+        """List each document's tokens without its breaks, and note where they were."""
         words = chunk.words()
         is_break = np.array([word == BREAK for word in words] + [False])[chunk.ids]
         overlaps = np.append(self._overlap(words), False)[chunk.ids]

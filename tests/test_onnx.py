@@ -254,6 +254,17 @@ def test_a_batch_may_have_any_size_and_a_text_any_length(labelled, texts):
         assert_allclose(run(graph, batch)[0], model.transform(batch), atol=1e-4)
 
 
+@pytest.mark.parametrize("rules", [3, 4])
+def test_a_graph_follows_the_rules_of_its_model(rules, tmp_path, monkeypatch):
+    monkeypatch.setattr("sklearn_pmi._estimator.base.RULES", rules)
+    texts = ["104,233,187", "104 233", "\u06a9\u06cc", "\u0643\u064a", "한국어 Việt"]
+    model = PMIVectorizer(4).fit(texts * 2)
+    decomposed = [unicodedata.normalize("NFD", text) for text in texts]
+    rows = run(exported(model, tmp_path), decomposed)[0]
+    assert_allclose(rows, model.transform(texts), atol=1e-4)
+    assert np.allclose(rows[2], rows[3]) == (rules == 4)
+
+
 def test_a_compressed_model_gives_a_graph_of_about_its_size(tmp_path):
     rng = np.random.default_rng(0)
     words = ["".join(x) for x in rng.choice(list("abcdefghijklmnop"), (3000, 6))]

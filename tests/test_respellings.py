@@ -62,8 +62,9 @@ def test_words_that_look_different_stay_apart(words):
 
 
 def test_every_digit_keeps_its_value():
-    for code, digit in rules_of(4).respelt_characters.items():
-        assert unicodedata.decimal(chr(code), digit) in (digit, ord(digit[0]) - 48)
+    for code, digit in rules_of(4).single_respellings.items():
+        if unicodedata.category(chr(code)) == "Nd":
+            assert digit == str(unicodedata.decimal(chr(code)))
 
 
 def test_a_pattern_or_function_sees_its_own_letters_and_digits():

@@ -5,8 +5,10 @@ its flags. That of a Respeller has a byte for each first code point of a run and
 byte of its second, so that a string is made and looked up only where a run may start.
 """
 
-from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData, PyUnicode_KIND
-from libc.stdint cimport int32_t, uint8_t
+from cpython.unicode cimport (
+    PyUnicode_4BYTE_KIND, PyUnicode_DATA, PyUnicode_FromKindAndData, PyUnicode_KIND,
+)
+from libc.stdint cimport int32_t, uint8_t, uint16_t
 from libc.stdlib cimport free, malloc
 
 import numpy as np
@@ -21,6 +23,18 @@ cdef enum:  # every run starts with a character from Arabic to Lao
     HIGH = 0xF00
 
 
+cdef bint may_hold_runs(str text) noexcept:
+    """Rule out nearly all text in other scripts, by a loop that compilers vectorise."""
+    if PyUnicode_KIND(text) != 2:
+        return PyUnicode_KIND(text) == 4
+    cdef const uint16_t* codes = <const uint16_t*>PyUnicode_DATA(text)
+    cdef uint16_t found = 0
+    cdef Py_ssize_t i
+    for i in range(len(text)):
+        found |= <uint16_t>(codes[i] - LOW) < HIGH - LOW
+    return found
+
+
 cdef class Respeller:
     cdef readonly dict table
     cdef const uint8_t[:, ::1] may_start
@@ -33,10 +47,12 @@ cdef class Respeller:
 
     def replace(self, str text):
         """Replace runs of three or else two characters, in one pass from the left."""
+        if not may_hold_runs(text):
+            return text
         cdef Py_ssize_t i, size, done = 0
         cdef int code
         cdef list parts = []
-        for i in range(len(text) - 1 if PyUnicode_KIND(text) > 1 else 0):
+        for i in range(len(text) - 1):
             code = ord(text[i])
             if LOW <= code < HIGH and self.may_start[code - LOW, ord(text[i + 1]) & 255]:
                 size = 3 if text[i:i + 3] in self.table else 2

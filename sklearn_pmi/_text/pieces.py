@@ -1,4 +1,4 @@
-"""The pieces of words' spellings.
+"""The pieces of words, which fastText calls subwords.
 
 A piece is a character 3-gram or 4-gram of a word's first 40 characters, between two
 boundary marks. It is known by a 63-bit hash. Stored models hold these hashes, so they

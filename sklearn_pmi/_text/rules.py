@@ -82,7 +82,7 @@ class Rules:
     # Respellings of several characters may move the ends of a token, so they come
     # before the text is split. Those of one character are part of the normal form.
     respeller: Respeller | None = None
-    respelt_characters: Mapping[int, str] = field(default_factory=dict)
+    single_respellings: Mapping[int, str] = field(default_factory=dict)
 
     def respell(self, text: str) -> str:
         return self.respeller.replace(text) if self.respeller else text
@@ -170,7 +170,7 @@ def _version_2() -> Rules:
     )
 
 
-def _version_3(respelt: Mapping[str, str] = {}) -> Rules:
+def _version_3(singles: Mapping[str, str] = {}) -> Rules:
     """Keep numbers, emoji and runs of a symbol whole, and normalise by tables."""
     roles = _roles(tables.CLASSES_18, _CLASSES_3, _SPECIAL_3)
     unaccented = read_map(tables.UNACCENTED_18, base_letter)
@@ -179,7 +179,7 @@ def _version_3(respelt: Mapping[str, str] = {}) -> Rules:
     return replace(
         _version_2(),
         roles=roles,
-        normal_form=_table_form(roles, respelt),
+        normal_form=_table_form(roles, singles),
         vowels="".join(dict.fromkeys([*vowels, *accented])),
         sequences=True,
         unaccented=str.maketrans(unaccented),
@@ -199,7 +199,7 @@ def _version_4() -> Rules:
         _version_3(singles),
         id_lists=True,
         respeller=Respeller({old: new for old, new in table.items() if len(old) > 1}),
-        respelt_characters=str.maketrans(singles),
+        single_respellings=str.maketrans(singles),
     )
 
 
@@ -219,11 +219,11 @@ def _roles(table: str, classes: dict[str, Role], special: dict[Role, str]) -> Ar
     return roles
 
 
-def _table_form(roles: Array, respelt: Mapping[str, str]) -> TableForm:
+def _table_form(roles: Array, singles: Mapping[str, str]) -> TableForm:
     alike = dict.fromkeys("\u02bb\u02bc\u2018\u2019\u201b", "'")
     alike |= {"\u2010": "-", "\u2044": "/", "\u2215": "/"}
     alike |= dict.fromkeys(map(chr, np.flatnonzero(roles == Role.INVISIBLE.value)), "")
-    united = str.maketrans({**alike, **respelt})
+    united = str.maketrans({**alike, **singles})
     compatible = read_map(tables.COMPATIBLE_18, compatible_form)
     cased = {x: plain.translate(united) for x, plain in compatible.items()} | alike
     # After a digit, a sign keeps 10² from being 102, and 1½ from being 11/2.
@@ -234,6 +234,6 @@ def _table_form(roles: Array, respelt: Mapping[str, str]) -> TableForm:
     }
     is_symbol = roles[list(map(ord, cased))] > Role.APOSTROPHE
     # A user's pattern may split at a symbol, and a stemmer knows its own letters.
-    only_in_tokens = {*compress(cased, is_symbol), *(respelt.keys() - cased.keys())}
+    only_in_tokens = {*compress(cased, is_symbol), *(singles.keys() - cased.keys())}
     lower = read_map(tables.LOWER_18, str.lower)
-    return TableForm({**respelt, **cased}, lower, pairs, only_in_tokens)
+    return TableForm({**singles, **cased}, lower, pairs, only_in_tokens)

@@ -139,7 +139,7 @@ class Tokenizer:
         return fold(word, self.lowercase, self.rules)
 
     def unaccented(self, words: list[str]) -> list[str]:
-        """Give the words without their accents, as a hurried hand would type them."""
+        """Give the words without their accents, as many people type them."""
         table = rules_of(self.rules).unaccented
         if not table or "".join(words).isascii():
             return words
@@ -189,7 +189,7 @@ class Tokenizer:
         if text.isascii():
             return tokens
         if callable(self.tokenizer):
-            return [token.translate(rules.respelt_characters) for token in tokens]
+            return [token.translate(rules.single_respellings) for token in tokens]
         if rules.folds_matches:
             tokens = [x if x.isascii() else self.fold(x) for x in tokens]
         if self.tokenizer == "cjk":
