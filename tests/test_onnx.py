@@ -136,6 +136,7 @@ def random_texts(n):
         " ".join([*form.pairs, *rules_of(4).respeller.table]),
         " ".join(f"a{chr(x)}" for x in form.lowered),
         *['צה"ל a"b א"b a"ב', "104,233,187\r\n", "104,233 a", "1,5 2,5"],
+        "\u1112 \u1161",  # which compose only within one word
     ]
 
 
