@@ -120,10 +120,12 @@ class PMIClassifier(ClassifierMixin, Labelled):  # type: ignore[misc]
     def held_out_accuracy_(self) -> float:
         """The weighted accuracy on the training rows, each by folds that lacked it.
 
-        The only row of a class counts as wrong. With several labels, a row is right if
-        all of them are.
+        New text of the same kind tends to do a little better, since a fold lacks some
+        rows, and the head's last correction is left out. The only row of a class counts
+        as wrong, and if no class has two the result is NaN. With several labels, a row
+        is right if all of them are.
         """
-        return self._head.accuracy
+        return np.nan if self._head.accuracy is None else self._head.accuracy
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
@@ -152,7 +154,7 @@ class PMIClassifier(ClassifierMixin, Labelled):  # type: ignore[misc]
             model, layer, unit_rows = draft._learn(X, target, groups)
             rows, workers = unit_rows(), check_workers(self.n_jobs)
             with workers.serial_blas():
-                head = learn_head(layer, rows, target, shift, workers)
+                head = learn_head(layer, rows, shift, workers)
             draft._fitted = replace(model, scores=layer.scores, head=head)
         return self
 

@@ -9,6 +9,8 @@ from sklearn.utils import Tags
 
 from ._estimator.labelled import Labelled
 from ._estimator.one_step import OneStep
+from ._labels.fit import Layer
+from ._labels.scales import rescale
 from ._labels.targets import read_target
 from ._runtime.types import Array, FilePath
 from ._word_vectors.vectors import WordVectors
@@ -20,7 +22,8 @@ class TargetPMIVectorizer(OneStep, Labelled):
     The first columns are those of :class:`PMIVectorizer`, times one constant, which is
     larger where there are few rows a class. The scores come from linear models on
     words, adjacent pairs of words, pieces of words and texts that recur, each weighted
-    by its PMI with the labels.
+    by its PMI with the labels. Where there are many small classes, the scores are
+    lengthened to suit a linear model with a default penalty.
 
     As with scikit-learn's ``TargetEncoder``, `fit_transform` scores each row by a model
     that did not see that row's label, so that the next step learns how far the scores
@@ -61,8 +64,8 @@ class TargetPMIVectorizer(OneStep, Labelled):
     align_to : WordVectors, path or None, default=None
         The `term_vectors_` of an earlier model, or the path of them or of that model.
         The fit learns afresh, and then turns its rows on to that model's axes, so that
-        rows and classifiers that were made with that model stay valid. The constant is
-        kept, each old class keeps its column, and new classes follow.
+        rows and classifiers that were made with that model stay valid. The scales of the
+        columns are kept, each old class keeps its column, and new classes follow.
     tokenizer : "cjk", callable or None, default="cjk"
         As in :class:`CooccurrenceVectorizer`. With "cjk" or None, and no
         `token_pattern`, each symbol, punctuation mark and emoji is a token too.
@@ -90,6 +93,7 @@ class TargetPMIVectorizer(OneStep, Labelled):
     See Also
     --------
     PMIVectorizer : The same without labels.
+    PMIClassifier : The same with a head that gives classes and their probabilities.
 
     References
     ----------
@@ -206,6 +210,9 @@ class TargetPMIVectorizer(OneStep, Labelled):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
+
+    def _rescale(self, layer: Layer, earlier: dict[str, Any]) -> Layer:
+        return rescale(layer, earlier)
 
     def _fit(
         self, X: Any, y: Any, groups: Any, sample_weight: Any, *, transform: bool

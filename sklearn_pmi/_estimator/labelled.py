@@ -67,13 +67,18 @@ class Labelled(SavedModel):
             bags, splitting = model.read(chunk), (self.cv, groups, self.random_state)
             options = VocabularyOptions.of(self._source)
             layer = learn_scores(
-                model, bags, numbers, target, splitting, options, origin, workers
+                model, bags, numbers, target, splitting, options, workers
             )
+            layer = self._rescale(layer, origin)
 
         def unit_rows() -> Array:
             return distinct.expand(model.transform([chunk], self._function(), workers))
 
         return model, layer, unit_rows
+
+    def _rescale(self, layer: Layer, earlier: dict[str, Any]) -> Layer:
+        """Suit the scores to the step after them. A head finds its own scales."""
+        return layer
 
     def _base(self) -> tuple[Recipe | Model, WordVectors | None]:
         """Give the unlabelled model or the way to it, and the vectors of `align_to`."""

@@ -20,6 +20,7 @@ _NEW_FIELDS = {
     "table.is_compressed": False,  # but its keys are short
     "table.weights": None,
     "table.aliases": None,
+    "scores.score_scale": 1.0,
 }
 
 

@@ -9,16 +9,28 @@ from .._runtime.types import Array
 from .folds import Folds
 from .targets import Target
 
-_MOST_CELLS, _FEWEST_ROWS = 2**18, 1000  # a few slopes need no more rows than these
-_SPREAD = 3  # of the normal prior on each slope
+_MOST_CELLS, _FEWEST_ROWS = 2**17, 500  # a few slopes need no more rows than these
+_GUESS, _SPREAD = 2, 3  # the normal prior of a slope, which decides where rows are few
 
 
 def probabilities(logits: Array, kind: str) -> Array:
     """Give the probability of each class or label that has a score."""
-    is_exclusive = kind == "multiclass"
-    return np.asarray(
-        special.softmax(logits, axis=1) if is_exclusive else special.expit(logits)
-    )
+    if kind == "multiclass":
+        return np.asarray(special.softmax(logits, axis=1))
+    return np.asarray(special.expit(logits))
+
+
+def log_loss(
+    logits: Array, truth: Array, weights: Array, kind: str
+) -> tuple[float, Array]:
+    """Give the weighted sum of the rows' losses, and the probabilities."""
+    if kind == "multiclass":
+        logs = special.log_softmax(logits, axis=1)
+        losses = -np.einsum("ij,ij->i", truth, logs)
+    else:
+        logs = np.minimum(logits, 0) - np.log1p(np.exp(-np.abs(logits)))
+        losses = ((1 - truth) * logits - logs).sum(axis=1)
+    return float(losses.astype(float) @ weights), np.exp(logs, out=logs)
 
 
 def prior_logits(target: Target) -> Array:
@@ -34,10 +46,21 @@ def is_testable(target: Target, folds: Folds) -> Array:
     The only row of a class says nothing of how well scores find that class.
     """
     is_held_out = folds.is_held_out
-    if target.kind != "multilabel":
+    if target.is_exclusive:
         is_taught = target.values.T @ folds.is_training > 0
         is_held_out = is_held_out & (target.values @ is_taught > 0)
     return np.asarray(is_held_out.any(axis=1))
+
+
+def held_out_accuracy(logits: Array, target: Target, folds: Folds) -> float:
+    """Give the weighted share of the held-out rows whose labels are all found."""
+    if target.kind == "multiclass":
+        is_right = target.values[np.arange(len(logits)), logits.argmax(axis=1)] > 0
+    else:
+        is_right = ((logits > 0) == target.scored.toarray()).all(axis=1)
+    weights = target.weights * folds.is_held_out.any(axis=1)
+    right = weights[is_right & is_testable(target, folds)].sum()
+    return min(float(right / (weights.sum() or 1)), 1.0)
 
 
 def sample_rows(target: Target, folds: Folds) -> Array:
@@ -48,46 +71,40 @@ def sample_rows(target: Target, folds: Folds) -> Array:
 
 
 def fit_slopes(
-    evidence: Sequence[Array], guesses: Sequence[float], target: Target, rows: Array
+    evidence: Sequence[Array], prior: Array, target: Target, rows: Array
 ) -> Array:
-    """Give the likeliest slopes, where the logits are ``sum(slope * evidence)``.
+    """Give the likeliest slopes of the pieces of evidence, of `prior` and of 1.
 
-    Each piece of evidence broadcasts to `rows` x scores. With few rows the slopes stay
-    near their `guesses`. The loss is convex, and Newton's method finds its minimum.
+    Each piece has `rows` x scores. The loss is convex, so Newton's method serves.
     """
-    truth = target.scored[rows].toarray().astype(np.float32)
-    weights = target.weights[rows, None].astype(np.float32)
-    pieces = np.stack([np.broadcast_to(x, truth.shape) for x in evidence], dtype="f4")
-    flat, is_exclusive = pieces.reshape(len(pieces), -1), target.kind == "multiclass"
+    truth = target.scored[rows].astype(np.float32).toarray()
+    weights = target.weights[rows].astype(np.float32)
+    pieces = np.stack(np.broadcast_arrays(*evidence, prior, 1), dtype=np.float32)
+    guesses = np.array([_GUESS] * len(evidence) + [1, 0], float)
 
     def evaluate(slopes: Array) -> tuple[float, Array]:
-        logits = (slopes.astype(np.float32) @ flat).reshape(truth.shape)
-        if is_exclusive:
-            logs = special.log_softmax(logits, axis=1)
-            losses = -truth * logs
-        else:
-            logs = -np.logaddexp(0, -logits)
-            losses = (1 - truth) * logits - logs
-        penalty = np.sum((slopes - guesses) ** 2) / (2 * _SPREAD**2)
-        return np.sum(weights * losses, dtype=float) + penalty, np.exp(logs)
+        logits = np.tensordot(slopes.astype(np.float32), pieces, 1)
+        loss, found = log_loss(logits, truth, weights, target.kind)
+        return loss + np.sum((slopes - guesses) ** 2) / (2 * _SPREAD**2), found
 
     def newton_step(slopes: Array, found: Array) -> tuple[Array, float]:
-        gradient = flat @ (weights * (found - truth)).ravel()
+        """Give the step, and twice what it should take off the loss."""
+        gradient = np.tensordot(pieces, weights[:, None] * (found - truth), 2)
         gradient = gradient + (slopes - guesses) / _SPREAD**2
-        if is_exclusive:
-            means = np.einsum("kij,ij->ki", pieces, found)[:, :, None]
-            spread = (pieces - means) * np.sqrt(weights * found)
+        if target.kind == "multiclass":
+            spread = pieces - np.einsum("kij,ij->ki", pieces, found)[:, :, None]
         else:
-            spread = pieces * np.sqrt(weights * found * (1 - found))
-        spread = spread.reshape(flat.shape)
-        curvature = spread @ spread.T + np.eye(len(flat)) / _SPREAD**2
-        step = np.linalg.solve(curvature, -gradient)
+            spread = pieces * np.sqrt(1 - found)
+        spread *= np.sqrt(weights[:, None] * found)
+        flat = spread.reshape(len(slopes), -1).astype(float)
+        step = np.linalg.solve(
+            flat @ flat.T + np.eye(len(flat)) / _SPREAD**2, -gradient
+        )
         return step, -gradient @ step
 
-    slopes = np.array(guesses, float)
-    loss, found = evaluate(slopes)
+    slopes, (loss, found) = guesses, evaluate(guesses)
     step, gain = newton_step(slopes, found)
-    while gain > 0.01:  # in nats, which is far within the slopes' own uncertainty
+    while gain > 0.1:  # which is well within the slopes' own uncertainty
         new_loss, found = evaluate(slopes + step)
         if new_loss < loss:
             slopes, loss = slopes + step, new_loss

@@ -1,47 +1,110 @@
-"""Learn a Head from the scores, the unit rows and the sizes of the classes."""
+"""Learn a Head from held-out rows.
+
+A class's logit is a sum of its score, the cosine with its centroid and its log prior,
+under slopes that all the classes share. So few slopes need few rows, however many the
+classes. A strongly penalised linear model of all the columns then corrects that sum.
+"""
 
 import numpy as np
-from scipy import sparse
+from scipy import optimize, sparse
 
-from .._linalg.dense import unit_rows
+from .._linalg.dense import inner, product, unit_rows
 from .._model.head import Head
 from .._runtime.threads import Workers
 from .._runtime.types import Array
-from .calibration import fit_slopes, is_testable, prior_logits, sample_rows
+from .calibration import (
+    fit_slopes,
+    held_out_accuracy,
+    is_testable,
+    log_loss,
+    prior_logits,
+    probabilities,
+    sample_rows,
+)
 from .fit import Layer
+from .folds import Folds
 from .targets import Target
 
+_C, _STEPS = 0.5, 8  # of the correction: the weight of its loss, and steps of L-BFGS
+_MOST_CORRECTED = 256  # scores, past which the correction costs much and adds nothing
+_EASY = 0.1  # the error of a probability, below which only some rows are used
 
-def learn_head(
-    layer: Layer, rows: Array, target: Target, shift: Array, workers: Workers
-) -> Head:
-    """Weigh the evidence of held-out rows. `rows` are the training texts' unit rows."""
-    folds, scores = layer.folds, layer.training_scores
-    cosines = np.zeros_like(scores)
-    for is_training, is_held_out in zip(*(x.T for x in folds), strict=True):
-        centroids = _centroids(rows, target, target.weights * is_training)
-        cosines[is_held_out] = rows[is_held_out] @ centroids
+
+def learn_head(layer: Layer, rows: Array, shift: Array, workers: Workers) -> Head:
+    """Learn from held-out scores and unit rows. Hold BLAS to one thread.
+
+    `shift` is added to the logits that were learned.
+    """
+    scores, target, folds = layer.training_scores, layer.target, layer.folds
+    cosines = _held_out_cosines(rows, target, folds, workers)
     prior, some = prior_logits(target), sample_rows(target, folds)
-    evidence = [scores[some], cosines[some], prior, np.ones(1)]
-    a, b, c, d = fit_slopes(evidence, [1, 1, 1, 0], target, some).tolist()
-    bias = c * prior + d + shift
-    offset = -np.log1p(target.n_scores) if target.kind == "multilabel" else 0
-    weights = b / layer.scores.dense_scale * _centroids(rows, target, target.weights)
-    is_right = _is_right(a * scores + b * cosines + bias, target)
-    is_right &= is_testable(target, folds)
-    tested = target.weights * folds.is_held_out.any(axis=1)
-    accuracy = float(tested[is_right].sum() / (tested.sum() or 1))
+    slopes = fit_slopes([scores[some], cosines[some]], prior, target, some)
+    on_score, on_cosine, on_prior, constant = slopes.tolist()
+    weights = on_cosine * _centroids(rows, target, target.weights)
+    bias = on_prior * prior + constant
+    logits = on_score * scores + on_cosine * cosines + bias
+    accuracy = held_out_accuracy(logits + shift, target, folds) if len(some) else None
+    if target.n_scores <= _MOST_CORRECTED:
+        more, more_bias = _correction(layer, rows, logits, workers)
+        more[: len(weights)] += weights
+        weights, bias = more, bias + more_bias
+    # Of several labels, unknown text gets each with a chance of 1 in n_scores + 2.
+    offset = -float(np.log1p(target.n_scores)) if target.kind == "multilabel" else 0.0
     steps = np.ones(target.n_scores, np.float32)
-    return Head(weights, steps, a, bias - np.float32(offset), float(offset), accuracy)
+    return Head(weights, steps, on_score, bias + shift - offset, offset, accuracy)
 
 
 def _centroids(rows: Array, target: Target, weights: Array) -> Array:
+    """Give a unit column for each class; of two, the second less the first."""
     members = sparse.csr_array(target.values.T * weights, dtype=np.float32)
-    centroids = unit_rows(members @ rows).T
+    members.eliminate_zeros()
+    centroids = np.ascontiguousarray(unit_rows(members @ rows).T)
     return np.diff(centroids) if target.kind == "binary" else centroids
 
 
-def _is_right(logits: Array, target: Target) -> Array:
-    if target.kind == "multiclass":
-        return np.asarray(target.values[np.arange(len(logits)), logits.argmax(1)] > 0)
-    return np.asarray(((logits > 0) == target.scored.toarray()).all(axis=1))
+def _held_out_cosines(
+    rows: Array, target: Target, folds: Folds, workers: Workers
+) -> Array:
+    """Give each row's cosines with the centroids of a fold that held it out."""
+    cosines = np.zeros((len(rows), target.n_scores), np.float32)
+    for training, held_out in zip(
+        folds.is_training.T, folds.is_held_out.T, strict=True
+    ):
+        centroids = _centroids(rows, target, target.weights * training)
+        cosines[held_out] = product(rows[held_out], centroids, workers)
+    return cosines
+
+
+def _correction(
+    layer: Layer, rows: Array, logits: Array, workers: Workers
+) -> tuple[Array, Array]:
+    """Give the weights and the bias of a logistic regression that adds to `logits`."""
+    scores, target = layer.training_scores, layer.target
+    truth = target.scored.astype(np.float32).toarray()
+    chosen, weights = _hard_rows(logits, truth, target, layer.folds)
+    truth, logits = truth[chosen], logits[chosen]
+    columns = np.hstack([rows[chosen], scores[chosen], np.ones((len(chosen), 1), "f4")])
+    mean = np.pad(rows.mean(axis=0), (0, target.n_scores + 1))
+    columns -= mean  # so that the steps are not spent on what all rows share
+
+    def evaluate(flat: Array) -> tuple[float, Array]:
+        added = product(columns, flat.astype("f4").reshape(len(mean), -1), workers)
+        loss, found = log_loss(logits + added, truth, weights, target.kind)
+        gradient = inner(columns, weights[:, None] * (found - truth), workers)
+        return _C * loss + flat @ flat / 2, _C * gradient.ravel() + flat
+
+    start, options = np.zeros(len(mean) * target.n_scores), {"maxiter": _STEPS}
+    best = optimize.minimize(
+        evaluate, start, jac=True, method="L-BFGS-B", options=options
+    ).x.reshape(len(mean), -1)
+    return best[:-1].astype(np.float32), (best[-1] - mean @ best).astype(np.float32)
+
+
+def _hard_rows(
+    logits: Array, truth: Array, target: Target, folds: Folds
+) -> tuple[Array, Array]:
+    """Give the rows with large errors and a sample of the rest, weighted to make up."""
+    errors = np.abs(probabilities(logits, target.kind) - truth).max(axis=1)
+    chances = np.minimum(errors / _EASY, 1) * is_testable(target, folds)
+    chosen = np.flatnonzero(np.random.default_rng(0).random(len(chances)) < chances)
+    return chosen, (target.weights[chosen] / chances[chosen]).astype(np.float32)

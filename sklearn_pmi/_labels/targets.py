@@ -37,6 +37,15 @@ class Target(NamedTuple):
         return len(self.labels) - (self.kind == "binary")
 
     @property
+    def rows_per_class(self) -> float:
+        return int(np.count_nonzero(self.weights)) / max(len(self.labels), 2)
+
+    @property
+    def is_exclusive(self) -> bool:
+        """Whether each row has one class."""
+        return self.kind in ("binary", "multiclass")
+
+    @property
     def scored(self) -> Any:
         """The columns of the values that have a score."""
         return self.values[:, 1:] if self.kind == "binary" else self.values
@@ -157,7 +166,8 @@ def read_weights(sample_weight: Any, n_rows: int) -> Array:
         raise ValueError(
             "sample_weight must hold a weight above zero, but all weights are zero."
         )
-    weights /= weights.max()
+    # Single precision would lose a smaller weight, and leave its class with none.
+    weights = np.maximum(weights / weights.max(), np.finfo("f4").eps) * (weights > 0)
     return np.asarray(weights / weights[weights > 0].mean())
 
 

@@ -16,25 +16,25 @@ from .keyed_rows import check_shapes
 class Head:
     """A logit for each score, from the output ``[first columns | scores]`` of a Model.
 
-    The logits are ``coverage * (first columns @ weights + slope * scores + bias) +
-    offset``, so those of a text that the model does not know are all `offset`.
+    The logits are ``coverage * (output @ weights + slope * scores + bias) + offset``,
+    so those of a text that the model does not know are all `offset`. With very many
+    classes, `weights` has rows for the first columns alone.
     """
 
-    codes: Array  # first columns x scores, in float32, or int8 once it is compressed
+    codes: Array  # of the weights: float32, or int8 once they are compressed
     steps: Array  # what a code of 1 stands for, in each score's weights
     slope: float
     bias: Array
     offset: float
-    accuracy: float  # on the training rows, each by the folds that held it out
+    accuracy: float | None  # on the held-out rows, unless no class had two
 
     @cached_property
     def weights(self) -> Array:
         return np.asarray(self.codes * self.steps)
 
     def logits(self, rows: Array, coverage: Array, workers: Workers) -> Array:
-        first, scores = np.split(rows, [len(self.codes)], axis=1)
-        known = multiply_dense(first, self.weights, workers)
-        known += self.slope * scores + self.bias
+        known = multiply_dense(rows[:, : len(self.codes)], self.weights, workers)
+        known += self.slope * rows[:, -len(self.bias) :] + self.bias
         return np.asarray(coverage[:, None] * known + self.offset)
 
     def quantised(self) -> "Head":
@@ -45,10 +45,10 @@ class Head:
 
     def check(self, width: int, n_scores: int) -> None:
         """Raise unless the arrays, which may be from a file, fit each other."""
-        if self.codes.shape != (width, n_scores):
+        if self.codes.shape not in [(width, n_scores), (width + n_scores, n_scores)]:
             raise ValueError("its head does not fit its columns")
         check_shapes(self, {"steps": (n_scores,), "bias": (n_scores,)})
-        check_shapes(self, {"weights": (width, n_scores)})
-        check_real("accuracy", self.accuracy, high=1)
+        check_shapes(self, {"weights": self.codes.shape})
+        check_real("accuracy", self.accuracy, None, high=1)
         if not np.isfinite([self.slope, self.offset]).all():
             raise ValueError("its head is not finite")

@@ -126,8 +126,8 @@ class Model:
             "hidden_keys": table.keys[n_named : table.n_terms],
             "hidden_vectors": table.take(np.arange(n_named, table.n_terms)),
         }
-        names = ["target_type", "labels", "dense_scale"] if self.scores else []
-        return state | {name: getattr(self.scores, name) for name in names}
+        names = ["target_type", "labels", "dense_scale", "score_scale"]
+        return state | {x: getattr(self.scores, x) for x in names if self.scores}
 
     def fields(self) -> dict[str, Any]:
         """Give builtins and arrays, under the names of the file format."""

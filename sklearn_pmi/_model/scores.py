@@ -33,6 +33,7 @@ class LabelScores(KeyedRows):
     labels: list[str]  # the names of the classes, or of the columns of y
     names: list[str]  # of the scores
     dense_scores: Array | None = None  # W, in models of release 0.2, which add u @ W
+    score_scale: float = 1.0  # which is in the rows already, and which align_to keeps
 
     def of_documents(
         self, bags: Bags, unit_rows: Array, has_row: Array, workers: Workers
@@ -85,6 +86,7 @@ class LabelScores(KeyedRows):
         super().check()
         check_shapes(self, {"squares": (len(self.keys) + 1,), "bias": (self.width,)})
         check_real("dense_scale", self.dense_scale)
+        check_real("score_scale", self.score_scale)
         check_choice("target_type", self.target_type, TARGET_TYPES[1:])
         n_labels = self.width + (self.target_type == "binary")
         sizes = len(self.names), len(self.labels)
