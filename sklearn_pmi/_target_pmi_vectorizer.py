@@ -64,8 +64,8 @@ class TargetPMIVectorizer(OneStep, Labelled):
     align_to : WordVectors, path or None, default=None
         The `term_vectors_` of an earlier model, or the path of them or of that model.
         The fit learns afresh, and then turns its rows on to that model's axes, so that
-        rows and classifiers that were made with that model stay valid. The scales of the
-        columns are kept, each old class keeps its column, and new classes follow.
+        rows and classifiers that were made with that model stay valid. The scales of
+        the columns are kept, each old class keeps its column, and new classes follow.
     tokenizer : "cjk", callable or None, default="cjk"
         As in :class:`CooccurrenceVectorizer`. With "cjk" or None, and no
         `token_pattern`, each symbol, punctuation mark and emoji is a token too.
@@ -220,7 +220,7 @@ class TargetPMIVectorizer(OneStep, Labelled):
         with self._drafting() as draft:
             target = read_target(y, self.target_type, sample_weight)
             model, layer, unit_rows = draft._learn(X, target, groups)
-            held_out = None if transform else layer.held_out
+            held_out = None if transform else layer.keep(layer.training_scores)
             draft._fitted = replace(model, scores=layer.scores, held_out=held_out)
             if not transform:
                 return None

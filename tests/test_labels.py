@@ -14,8 +14,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
 from sklearn_pmi import TargetPMIVectorizer
+from sklearn_pmi._labels.cross_fit import standardise
 from sklearn_pmi._labels.design import Design
-from sklearn_pmi._labels.fit import standardise
 from sklearn_pmi._labels.label_pmi import expected_pmi, weigh_features
 from sklearn_pmi._labels.solver import LinearProblem, fit_linear
 from sklearn_pmi._linalg import product_kernel

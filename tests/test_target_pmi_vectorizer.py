@@ -218,7 +218,7 @@ def test_too_many_labels_are_refused_at_once():
 
 def test_memory_is_checked_before_the_labels_are_weighed(texts, monkeypatch):
     monkeypatch.setattr("sklearn_pmi._runtime.memory.fits", lambda size: size < 10**6)
-    monkeypatch.setattr("sklearn_pmi._labels.fit.weigh_features", None)
+    monkeypatch.setattr("sklearn_pmi._labels.cross_fit.weigh_features", None)
     with pytest.raises(MemoryError, match="384 scores"):
         TargetPMIVectorizer(1).fit(texts, RNG.standard_normal((240, 384)))
 

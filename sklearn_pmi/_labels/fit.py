@@ -1,5 +1,7 @@
 """Learn LabelScores, and for each training row scores that do not leak its label."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,8 +27,8 @@ class Layer(NamedTuple):
     """What the labels add to a table of terms."""
 
     scores: LabelScores
-    held_out: HeldOutScores
     training_scores: Array  # a row for each row of X, of models that never saw it
+    keep: Callable[[Array], HeldOutScores]  # which stores those for `transform`
     target: Target
     folds: Folds
     more_text: float  # the table was learned from so many times the labelled text
@@ -57,9 +59,9 @@ def learn_scores(
     # A row of weight 0 taught the models nothing, so it is scored as new text is.
     if len(unused := np.flatnonzero(target.weights == 0)):
         held_out[unused] = multiply(design.table, weights, workers)[texts[unused]]
-    kept = HeldOutScores.of(bags, scores, texts, originals, target.weights, held_out)
+    keep = partial(HeldOutScores.of, bags, scores, texts, originals, target.weights)
     more_text = model.table.counts.sum() / _labelled_tokens(documents, numbers, target)
-    return Layer(scores, kept, held_out, target, folds, more_text)
+    return Layer(scores, held_out, keep, target, folds, more_text)
 
 
 def _labelled_tokens(bags: Bags, numbers: Array, target: Target) -> int:

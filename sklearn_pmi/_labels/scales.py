@@ -22,30 +22,39 @@ def rescale(layer: Layer, earlier: dict[str, Any]) -> Layer:
     `earlier` is what the term vectors of `align_to` say of their model, whose scales
     are kept. Releases before 0.4 did not lengthen the scores.
     """
-    factors, scores = _shrinkage(layer), layer.scores
+    scores, training_scores = layer.scores, layer.training_scores
+    of_table, of_rows = _shrinkage(layer)
+    training_scores *= of_rows
     if "dense_scale" in earlier:
         dense_scale, score_scale = earlier["dense_scale"], earlier.get("score_scale", 1)
     else:
-        dense_scale, score_scale = _dense_scale(layer), _score_scale(layer, factors)
+        dense_scale, score_scale = _dense_scale(layer), _score_scale(layer)
+    training_scores *= score_scale
     assert isinstance(scores.rows, np.ndarray)
-    for x in (scores.rows, scores.bias, layer.held_out.scores, layer.training_scores):
-        x *= score_scale * factors
+    for array in (scores.rows, scores.bias):
+        array *= score_scale * of_table
     scores = replace(scores, dense_scale=dense_scale, score_scale=score_scale)
     return layer._replace(scores=scores)
 
 
-def _shrinkage(layer: Layer) -> Array:
-    """Give a factor for each score, which is smaller where few rows taught it."""
-    target = layer.target
-    weights = target.weights * layer.folds.is_training.mean(axis=1)
-    sizes = np.full(target.n_scores, weights.sum())
+def _shrinkage(layer: Layer) -> tuple[Array, Array]:
+    """Give a factor for each score, which is smaller where few rows taught it.
+
+    The table takes the folds' mean, and each held-out row that of its own fold.
+    """
+    target, (is_training, is_held_out) = layer.target, layer.folds
+    weights = is_training.T * target.weights
+    sizes = weights.sum(axis=1, keepdims=True)
     if target.kind != "continuous":
         positive = weights @ target.scored
         sizes = np.minimum(positive, sizes - positive)
-    return np.asarray(sizes / (sizes + _FEW_ROWS), np.float32)
+    factors = (sizes / (sizes + _FEW_ROWS)).astype(np.float32)
+    folds = is_held_out | ~is_held_out.any(axis=1, keepdims=True)
+    shares = (folds / folds.sum(axis=1, keepdims=True)).astype(np.float32)
+    return factors.mean(axis=0), shares @ factors
 
 
-def _score_scale(layer: Layer, factors: Array) -> float:
+def _score_scale(layer: Layer) -> float:
     """Lengthen the scores of many small classes, towards the logits that they earn.
 
     Each class pays the penalty on the weight of its own score alone, and with few rows
@@ -57,8 +66,9 @@ def _score_scale(layer: Layer, factors: Array) -> float:
     if needed <= 1 or target.kind == "continuous":
         return 1.0
     rows = sample_rows(target, layer.folds)
-    shrunk = layer.training_scores[rows] * factors
-    slope = fit_slopes([shrunk], prior_logits(target), target, rows)[0]
+    slope = fit_slopes(
+        [layer.training_scores[rows]], prior_logits(target), target, rows
+    )[0]
     return float(np.clip(slope / 2, 1, needed))
 
 
