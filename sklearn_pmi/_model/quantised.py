@@ -13,6 +13,7 @@ from . import quantised_kernel
 
 # For each number of bits, the squared error of a bell-shaped row beside its own length.
 ERRORS = {2: 0.135, 4: 0.015, 8: 0.0}
+_BAND = 2**13  # rows that one thread adds up at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,10 @@ class Quantised:
         def fill(rows: slice) -> None:
             quantised_kernel.add_up(*selection.band(rows), *table, _LEVELS, out[rows])
 
-        workers.run(fill, bands(selection.indptr, 2**15))
+        if selection.size <= _BAND:  # one text must not wait for a pool
+            quantised_kernel.add_up(*selection, *table, _LEVELS, out)
+        else:
+            workers.run(fill, bands(selection.indptr, _BAND))
         return out
 
     def check(self, n_rows: int) -> None:

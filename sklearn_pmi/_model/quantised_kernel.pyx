@@ -9,6 +9,12 @@ from libc.string cimport memcpy
 
 import numpy as np
 
+cdef extern from "compiler.h" nogil:
+    void prefetch(const void* address)
+
+cdef enum:
+    AHEAD = 4  # how many rows ahead their codes are fetched
+
 
 cdef inline void add_row(
     float* sums, const uint8_t* codes, int64_t n_bytes, const float* levels, float factor,
@@ -34,13 +40,16 @@ def add_up(
     cdef float[::1] room = np.empty(width + 4, np.float32)
     cdef float* sums = &room[0]
     cdef const uint8_t* packed
-    cdef int64_t n_bytes
+    cdef int64_t n_bytes, last = indptr[indptr.shape[0] - 1] - 1
     cdef float factor
     with nogil:
         for i in range(indptr.shape[0] - 1):
             for j in range(width + 4):
                 sums[j] = 0
             for p in range(indptr[i], indptr[i + 1]):
+                row = indices[min(p + AHEAD, last)]
+                for j in range(starts[row], starts[row + 1], 64):
+                    prefetch(&codes[j])
                 row = indices[p]
                 packed, n_bytes = &codes[starts[row]], starts[row + 1] - starts[row]
                 factor = values[p] * scales[row]
