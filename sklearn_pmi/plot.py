@@ -106,7 +106,9 @@ def document_map(
     -------
     matplotlib.axes.Axes
     """
-    rows = check_array(rows, accept_sparse="csr", dtype=np.float32, input_name="rows")
+    rows = check_array(
+        rows, accept_sparse="csr", dtype=[float, np.float32], input_name="rows"
+    )
     n = rows.shape[0]
     if groups is None and names is not None:
         raise ValueError("names are for groups; give the group of each row too.")

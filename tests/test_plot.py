@@ -135,3 +135,17 @@ def test_the_names_of_groups_are_drawn_as_typed_and_noise_is_grey(ax):
 def test_groups_and_names_that_do_not_fit_are_refused(groups, names, message, ax):
     with pytest.raises(ValueError, match=message):
         plot.document_map(np.ones((300, 2)), groups, names=names, ax=ax)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("scale", "constant"), [(np.float32(1e-30), 0), (1e-200, 0), (1e200, 0), (1e-30, 1)]
+)
+def test_a_map_does_not_depend_on_the_size_of_the_rows(ax, scale, constant, container):
+    groups, rng = np.arange(20) % 2, np.random.default_rng(0)
+    rows = (np.eye(2)[groups] + rng.random((20, 2)) / 10).astype(np.float32)
+    rows = np.c_[rows * np.full(1, scale), np.full(20, constant, np.float32)]
+    points = plot.document_map(container(rows), ax=ax).collections[0].get_offsets()
+    assert np.isfinite(points).all()
+    if not constant:
+        assert KNeighborsClassifier().fit(points, groups).score(points, groups) == 1

@@ -19,7 +19,11 @@ _NEIGHBOURS = 6
 
 def lay_out_documents(rows: Any, groups: Array) -> Array:
     """Give each row a point. The groups only see to it that none misses the sample."""
-    rows = normalize(rows)
+    # By the largest value first, since normalize takes a very short row for zero.
+    largest = abs(rows).max(axis=1)
+    largest = np.ravel(largest.toarray() if sparse.issparse(largest) else largest)
+    rows = sparse.diags_array(1 / np.where(largest, largest, 1).astype(float)) @ rows
+    rows = normalize(rows).astype(np.float32)
     if sparse.issparse(rows):
         rows = (
             normalize(TruncatedSVD(_WIDTH, random_state=0).fit_transform(rows))
@@ -58,6 +62,7 @@ def densest(points: Array) -> Array:
 def _place_landmarks(rows: Array) -> Array:
     """Start from the principal components, and refine by t-SNE if there are enough."""
     rows = np.pad(rows - rows.mean(axis=0), [(0, 0), (0, 1)])
+    rows /= abs(rows).max()  # t-SNE crashes where squared distances underflow
     left, values, _ = np.linalg.svd(rows, full_matrices=False)
     start: Array = left[:, :2] * values[:2]
     if len(rows) < 10:
