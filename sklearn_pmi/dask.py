@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from itertools import compress
+from itertools import chain, compress, islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -31,7 +31,7 @@ from ._pmi_vectorizer import PMIVectorizer
 from ._runtime.extras import import_extra
 from ._runtime.threads import Workers, bands
 from ._runtime.types import Array
-from ._text.containers import forget_columns
+from ._text.containers import read_documents, row_labels_of
 from ._text.distinct import Distinct
 from ._text.documents import Document, as_document
 from ._text.numbering_kernel import hash_documents
@@ -48,11 +48,18 @@ __all__ = ["fit", "transform"]
 Vectorizer = TypeVar("Vectorizer", CooccurrenceVectorizer, PMIVectorizer)
 
 _dask = import_extra("dask", "dask")
+_NUMBER = r"(-?\d[\d.]*|None|nan)"
+_ITEMS = (
+    r"""(None, |nan, )*(['"].*(['"]|None|nan)"""  # strings
+    r"|np\.\w+\(.*"  # NumPy's scalars
+    rf"|{_NUMBER}(,?\s+{_NUMBER})*)"
+)
 _PRINTED_LIST = re.compile(
-    r"""[\[({](None, )*(['"].*(['"]|None),?|([-\d., \n]|None|nan)*)[\])}]"""
+    rf"(\[|{{|\((?=\)|.*,[ )]))\s*({_ITEMS},?\s*)?[\])}}]"  # a tuple has a comma
     r"|(<\w+Array>|array\()\s*\[.*",  # as pandas and NumPy print an array
     re.DOTALL,
 )
+_FIRST = 100  # documents of a partition, which show what it holds
 _FAN_IN = 8  # parts that one task adds up
 _BLOCK_ENTRIES = 2**24  # of a block of rows, by the estimate that comes before counting
 _MIN_BLOCKS = 4  # so that even a small table is summed by several workers
@@ -99,7 +106,7 @@ def fit(vectorizer: Vectorizer, documents: Any) -> Vectorizer:
 
 
 def transform(pipeline: Any, documents: Any) -> Any:
-    """Turn distributed documents into a lazy array of document vectors.
+    """Turn distributed documents into document vectors, lazily.
 
     The model goes to each worker once, without its pair counts.
 
@@ -111,13 +118,15 @@ def transform(pipeline: Any, documents: Any) -> Any:
 
     Returns
     -------
-    dask.array.Array of shape (n_documents, n_components)
-        A chunk for each partition. The number of rows is unknown until it is
-        computed, or ``compute_chunk_sizes`` is called.
+    dask.dataframe.DataFrame or dask.array.Array of shape (n_documents, n_components)
+        A Series gives a frame with its index and partitions. After a shuffle, Dask
+        keeps rows in no fixed order, so add their labels before you compute it, as in
+        ``rows.assign(label=table.label)``. A bag gives an array, in order, whose number
+        of rows is unknown until it is computed.
     """
-    arrays = import_extra("dask.array", "dask")
     check_is_fitted(pipeline)
-    partitions, model = _partitions(documents), drop_counts(pipeline)
+    _check_distributed(documents)
+    model = drop_counts(pipeline)
     while isinstance(model, FrozenEstimator):  # which would hide the parameters
         model = model.estimator
     sample = model.transform([""])
@@ -129,7 +138,12 @@ def transform(pipeline: Any, documents: Any) -> Any:
     one_thread = {name: 1 for name in model.get_params() if name.endswith("n_jobs")}
     model.set_params(**one_thread)
     shared, empty = _share(model), np.asarray(sample)[:0]
-    chunks = [_dask.delayed(_transform)(part, shared, empty) for part in partitions]
+    if hasattr(documents, "ndim"):
+        names = _feature_names(model, empty.shape[1])
+        meta = dict.fromkeys(names, empty.dtype)
+        return documents.map_partitions(_as_frame, shared, empty, names, meta=meta)
+    arrays, task = import_extra("dask.array", "dask"), _dask.delayed(_transform)
+    chunks = [task(part, shared, empty) for part in _partitions(documents)]
     return arrays.concatenate(
         [arrays.from_delayed(c, (np.nan, empty.shape[1]), meta=empty) for c in chunks]
     )
@@ -137,9 +151,8 @@ def transform(pipeline: Any, documents: Any) -> Any:
 
 def _fit(vectorizer: CooccurrenceVectorizer, partitions: list[Any]) -> None:
     tokenizer, window, options, workers = vectorizer._options()
-    selection = options.require(_count_words(partitions, tokenizer, spaced=True))
+    selection = options.require(_count_words(vectorizer, partitions, tokenizer))
     totals = _count_pairs(partitions, tokenizer, selection, window, workers)
-    forget_columns(vectorizer)
     vectorizer._keep(CorpusCounts(totals))
 
 
@@ -148,11 +161,10 @@ def _fit_features(vectorizer: PMIVectorizer, partitions: list[Any]) -> None:
     tokenizer = recipe.tokenizer
     tally, partitions = _without_repeats(partitions, tokenizer)
     rule = recipe.rule(tally)
-    selection = rule.require(_count_words(partitions, tokenizer, spaced=False))
+    selection = rule.require(_count_words(vectorizer, partitions, tokenizer))
     totals = _count_pairs(
         partitions, tokenizer, selection, recipe.window, recipe.workers
     )
-    forget_columns(vectorizer)
     vectorizer._keep(recipe.learn(totals, rule))
 
 
@@ -175,12 +187,15 @@ def _without_repeats(
 
 
 def _count_words(
-    partitions: list[Any], tokenizer: Tokenizer, *, spaced: bool
+    vectorizer: Any, partitions: list[Any], tokenizer: Tokenizer
 ) -> WordCounts:
-    """Add up the words. With `spaced`, refuse text that is not split into any."""
-    shared = _share(tokenizer)
-    parts = [_dask.delayed(_word_counts)(part, shared, spaced) for part in partitions]
-    found: WordCounts = _reduce(merge_word_counts, parts).compute()
+    """Add up the words, and record the kind of input on the vectorizer, as fit does."""
+    shared, spaced = _share(tokenizer), isinstance(vectorizer, CooccurrenceVectorizer)
+    count = _dask.delayed(_word_counts, nout=2)
+    parts, firsts = zip(*(count(x, shared, spaced) for x in partitions), strict=True)
+    found: WordCounts
+    found, *firsts = _dask.compute(_reduce(merge_word_counts, parts), *firsts)
+    read_documents(vectorizer, chain.from_iterable(firsts), reset=True)
     return found
 
 
@@ -243,12 +258,16 @@ def _fit_stream(
             ) from error
 
 
-def _partitions(documents: Any) -> list[Any]:
+def _check_distributed(documents: Any) -> None:
     if not hasattr(documents, "npartitions") or getattr(documents, "ndim", 1) != 1:
         raise TypeError(
             f"documents must be a Dask bag or Series, not {type(documents).__name__}; "
             "select the text column, or use dask.bag.from_sequence."
         )
+
+
+def _partitions(documents: Any) -> list[Any]:
+    _check_distributed(documents)
     if not hasattr(documents, "ndim"):
         # A bag's partition may be a generator, which cannot go between workers.
         documents = documents.map_partitions(_as_list)
@@ -268,8 +287,11 @@ def _reduce(function: Callable[..., Any], parts: Sequence[Any], *args: Any) -> A
 
 def _documents(partition: Any) -> Iterator[Any]:
     if getattr(partition, "dtype", None) == "string":
-        first = list(partition.dropna().head(100))
-        if all(map(_PRINTED_LIST.fullmatch, first)) and any(len(x) > 4 for x in first):
+        first = list(partition.dropna().head(_FIRST))
+        # A number in brackets is one token, be it a text or a list.
+        if all(map(_PRINTED_LIST.fullmatch, first)) and any(
+            not re.fullmatch(rf".{_NUMBER}?.", text) for text in first
+        ):
             raise ValueError(
                 f"Dask has turned lists of tokens into strings, such as "
                 f"{max(first, key=len)[:60]}. Make the Series under dask.config.set("
@@ -300,11 +322,19 @@ def _owned(partition: Any, keys: Array) -> list[Document]:
     return list(compress(documents, np.isin(hash_documents(documents), keys).tolist()))
 
 
-def _word_counts(partition: Any, tokenizer: _Shared, spaced: bool) -> WordCounts:
+def _word_counts(
+    partition: Any, tokenizer: _Shared, spaced: bool
+) -> tuple[WordCounts, list[Document]]:
+    """Give the words, and stand-ins for the first documents, whose text stays here.
+
+    With `spaced`, refuse text that is not split into words.
+    """
+    first = islice(_documents(partition), _FIRST)
+    stand_ins = [x and ("x" if isinstance(x, str) else ["x"]) for x in first]
     with TokenStore(tokenizer.value.chunks(_documents(partition), Workers(1))) as store:
         if spaced:
             store.require_spaced()
-        return store.word_counts
+        return store.word_counts, stand_ins
 
 
 def _count(
@@ -322,3 +352,15 @@ def _count(
 def _transform(partition: Any, model: _Shared, empty: Array) -> Array:
     documents = list(_documents(partition))
     return np.asarray(model.value.transform(documents)) if documents else empty
+
+
+def _as_frame(partition: Any, model: _Shared, empty: Array, names: list[str]) -> Any:
+    rows, pandas = _transform(partition, model, empty), import_extra("pandas", "dask")
+    return pandas.DataFrame(rows, row_labels_of(partition), names)
+
+
+def _feature_names(model: Any, width: int) -> list[str]:
+    try:
+        return list(model.get_feature_names_out())
+    except AttributeError:  # a step of the pipeline names none
+        return [f"x{i}" for i in range(width)]

@@ -5,6 +5,7 @@ from pathlib import Path
 import dask
 import dask.bag as db
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 import pytest
 from checks import assert_same_counts
@@ -98,6 +99,61 @@ def test_a_series_with_missing_cells_is_fitted_and_transformed(model, texts):
         assert_array_equal(
             sklearn_pmi.dask.transform(model, documents).compute(), expected
         )
+
+
+def test_rows_keep_the_index_of_a_shuffled_series(texts):
+    model = PMIVectorizer(2).fit(pd.Series(texts, name="text"))
+    table = pd.DataFrame({"text": texts, "key": np.arange(240) * 7 % 240})
+    shuffled = dd.from_pandas(table, npartitions=4).set_index("key")
+    found = sklearn_pmi.dask.transform(model, shuffled.text)
+    assert (found.divisions, list(found)) == (shuffled.divisions, ["text_0", "text_1"])
+    assert_array_equal(found.compute().loc[table.key], model.transform(texts))
+
+    other = dd.from_pandas(table[["key"]].assign(label=range(240)), npartitions=3)
+    merged = dd.from_pandas(table, npartitions=4).merge(other, on="key")
+    found = sklearn_pmi.dask.transform(model, merged.text)
+    found = found.assign(label=merged.label).compute().sort_values("label")
+    assert_array_equal(found[["text_0", "text_1"]], model.transform(texts))
+
+
+@pytest.mark.parametrize("model", [CooccurrenceVectorizer(), PMIVectorizer(2)])
+@pytest.mark.parametrize("read", [str, str.split])
+def test_the_kind_of_input_is_recorded_as_by_fit(texts, model, read):
+    documents = list(map(read, texts[:20]))
+    found = sklearn_pmi.dask.fit(clone(model), bag([], [None], documents))
+    expected = clone(model).fit([None, *documents])
+    assert found._input_kind == expected._input_kind
+    assert (
+        abs(found.transform([texts[:1]]) - expected.transform([texts[:1]])).max() < 1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["(1995)", "(2001)"],
+        ["(1995-2001)", "(1,234)", "(12 34)"],
+        ["[1995]", "{2001}", "[]"],
+        ["('Tis so')", "(None)"],
+    ],
+)
+def test_strings_in_brackets_are_texts(cells):
+    assert list(sklearn_pmi.dask._documents(pd.Series(cells, dtype="string"))) == cells
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "[np.int64(1), np.int64(2)]",
+        "(np.str_('a'),)",
+        "[None, np.float32(1.0)]",
+        *map(str, [[1, 2], (1, None), {"a"}, ["a", None], np.array([1, 20.0])]),
+        *map(str, [np.arange(50), np.array(["a", "b"]), pd.array(["a"])]),
+    ],
+)
+def test_any_printed_list_is_refused(cell):
+    with pytest.raises(ValueError, match="turned lists of tokens into strings"):
+        sklearn_pmi.dask._documents(pd.Series([cell, "[]", None], dtype="string"))
 
 
 def test_features_are_named_after_the_series(texts):
