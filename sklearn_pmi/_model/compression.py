@@ -54,7 +54,9 @@ class _Candidates(NamedTuple):
         worth *= share / (worth.sum() or 1)
         best = np.argsort(-worth, kind="stable")
         # A shortened key may equal a better row's, or the 0 of an ignored word.
-        firsts = np.sort(np.unique(np.append(0, keys[best]), return_index=True)[1])[1:]
+        firsts = np.sort(np.unique(np.pad(keys[best], (1, 0)), return_index=True)[1])[
+            1:
+        ]
         distinct, usable = best[firsts - 1], np.zeros(len(keys))
         usable[distinct] = worth[distinct] + 1e-30
         sizes = row_bytes(np.array(choices), table.width) + 9 + extra
