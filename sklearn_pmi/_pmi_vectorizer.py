@@ -1,8 +1,11 @@
 """The estimator that turns any strings into dense features in one step."""
 
+import copy
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from ._corpus_counts import CorpusCounts
 from ._counting.distinct_total import DistinctTotal
@@ -10,12 +13,14 @@ from ._counting.running_total import RunningTotal
 from ._counting.token_store import TokenStore
 from ._estimator.one_step import OneStep
 from ._estimator.pending import Pending
-from ._estimator.recipe import Recipe
+from ._estimator.recipe import Recipe, aligned
+from ._estimator.teacher import read_embeddings
+from ._features.distillation import distill
 from ._model.model import Model
-from ._runtime.checks import UnavailableError
+from ._runtime.checks import UnavailableError, check_workers
 from ._runtime.types import FilePath
 from ._text.vocabulary import WordCounts
-from ._word_vectors.vectors import WordVectors
+from ._word_vectors.vectors import WordVectors, reference_vectors
 
 
 class PMIVectorizer(OneStep):
@@ -177,6 +182,50 @@ class PMIVectorizer(OneStep):
             distinct = draft._distinct(X, reset=total.pairs.is_empty)
             draft._run_on(total.add(distinct, recipe.tokenizer), recipe)
         return self
+
+    def distill(self, X: Any, embeddings: Any) -> "PMIVectorizer":
+        """Give a new model that has also learned from a teacher's row for each text.
+
+        The teacher can be a sentence transformer or any other source of embeddings. The
+        new model has the same terms, width, size and speed, and never needs the teacher
+        again. Its axes are new, so fit the steps after it again. The teacher counts for
+        as much as its rows can be predicted for held-out texts, so noise does no harm.
+
+        Parameters
+        ----------
+        X : iterable of documents
+            The fitted text, or a sample of it. The gain grows with their number.
+        embeddings : array-like of shape (n_documents, n_dimensions)
+            The teacher's row for each document, of any width.
+
+        Returns
+        -------
+        PMIVectorizer
+            A new fitted one. This one is left as it is.
+        """
+        twin, model = copy.copy(self), self._model
+        table, workers = model.table, check_workers(self.n_jobs)
+        if table.is_compressed or table.keys.dtype != np.uint64:
+            raise ValueError(
+                "A compressed model cannot be taught, because it has lost rows. Call "
+                "distill on the original, and compress the result."
+            )
+        reference = reference_vectors(self.align_to, table.width)
+        distinct = twin._distinct(X, reset=False)
+        with TokenStore(model.tokenizer.chunks(distinct, workers)) as store:
+            teacher = read_embeddings(embeddings, distinct.numbers())
+            (chunk,), asked = model.ask([store.whole(workers)], self._function())
+        with workers.serial_blas():
+            bags = model.read(chunk)
+            words = table.word_rows(bags, workers, asked)
+            if not (words.numbers < table.n_terms).any():
+                raise ValueError(
+                    "This model has no term that is in X, so it cannot be taught. Give "
+                    "texts that it was fitted on."
+                )
+            table = distill(table, bags.counts, words, teacher, workers)
+            twin._keep(replace(model, table=aligned(table, reference, workers)))
+        return twin
 
     @property
     def _model(self) -> Model:

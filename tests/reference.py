@@ -188,6 +188,29 @@ def pool(counts, vectors, pooling):
     return rows - np.outer(rows @ common, common)
 
 
+def distill(counts, table, teacher, is_held):
+    """Give each term's unit row, once it has learned from a teacher's documents."""
+    k, sizes = table.shape[1], np.linalg.norm(table, axis=1)
+    multiples = damp(counts) / np.linalg.norm(damp(counts) @ table, axis=1)[:, None]
+    rows, targets = multiples @ table, unit(teacher - teacher.mean(axis=0))
+
+    def ridge(x, y):
+        return np.linalg.solve(x.T @ x + 0.5 * np.eye(x.shape[1]), x.T @ y)
+
+    def learn(used, y):
+        linear = ridge(rows[used], y[used])
+        own = ridge(multiples[used] * sizes, y[used] - rows[used] @ linear)
+        return linear, table @ linear + sizes[:, None] * own
+
+    found = multiples[is_held] @ learn(~is_held, targets)[1]
+    weight = np.clip(np.sum(found * targets[is_held]) / np.sum(found**2), 0, 1)
+    linear, taught = learn(slice(None), weight * targets)
+    wide = np.hstack([taught, 0.5 * table])
+    common = unit(table[: 8 * k]) @ np.hstack([linear, 0.5 * np.eye(k)]) / 8**0.5
+    axes = np.linalg.svd(np.vstack([multiples @ wide, common]))[2][:k].T
+    return unit(wide @ axes)
+
+
 def random_corpus(seed, n_documents=30, n_words=25, longest=20):
     """Give token lists, some of them empty, with Zipf's frequencies."""
     rng = np.random.default_rng(seed)

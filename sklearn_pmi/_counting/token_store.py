@@ -96,6 +96,12 @@ class TokenStore:
                 local, [words[i] for i in np.flatnonzero(is_used[:-1]).tolist()]
             )
 
+    def whole(self, workers: Workers) -> Chunk:
+        """Give all the documents as one chunk."""
+        words = list(self.word_counts.words)
+        blocks = self.blocks(np.arange(len(words), dtype=np.int32), workers)
+        return Chunk(np.concatenate([block[1:] for block in blocks]), words)
+
     def sample(self, numbers: Array, n_terms: int, workers: Workers) -> Sample:
         keys, lengths, starts = self._choose().T
         # Of a long document, evenly spaced tokens back from its END.

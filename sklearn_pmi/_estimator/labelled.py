@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
-import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from .._counting.token_store import TokenStore
@@ -16,7 +15,6 @@ from .._pmi_vectorizer import PMIVectorizer
 from .._runtime.checks import check_seed, check_workers
 from .._runtime.threads import Workers
 from .._runtime.types import Array
-from .._text.tokenize import Chunk
 from .._text.vocabulary import VocabularyOptions
 from .._word_vectors.vectors import WordVectors, reference_vectors
 from .drop_counts import drop_counts
@@ -62,7 +60,7 @@ class Labelled(SavedModel):
             numbers = distinct.numbers()
             _check_lengths(len(numbers), target)
             model = _unlabelled(base, store, numbers, reference, workers)
-            chunk = _whole(store, workers)
+            chunk = store.whole(workers)
         with workers.serial_blas():
             bags, splitting = model.read(chunk), (self.cv, groups, self.random_state)
             options = VocabularyOptions.of(self._source)
@@ -141,10 +139,3 @@ def _unlabelled(
     with workers.serial_blas():
         counts, rule = base.count(store, numbers)
     return base.learn(counts, rule, store.word_counts.words)
-
-
-def _whole(store: TokenStore, workers: Workers) -> Chunk:
-    """Give all the documents of a store as one chunk."""
-    words = list(store.word_counts.words)
-    blocks = store.blocks(np.arange(len(words), dtype=np.int32), workers)
-    return Chunk(np.concatenate([block[1:] for block in blocks]), words)

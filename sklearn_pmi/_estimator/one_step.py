@@ -1,6 +1,5 @@
 """What the two one-step vectorizers share: giving rows, and naming their columns."""
 
-import copy
 from typing import Any, TypeVar
 
 import numpy as np
@@ -31,7 +30,7 @@ class OneStep(Transformer, SavedModel):
         ndarray of shape (n_documents, n_features_out)
             In float32.
         """
-        self = copy.copy(self)  # which a fit in another thread does not change
+        self = self.__copy__()  # which a fit in another thread does not change
         model, workers = self._model, check_workers(self.n_jobs)
         documents = read_documents(self, X, reset=False)
         if type(X) is list and len(X) == 1:  # as a server sends it, with no repeats

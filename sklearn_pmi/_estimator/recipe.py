@@ -16,7 +16,7 @@ from .._features.fit import learn_table, meaning_width
 from .._features.meaning import pmi_vectors
 from .._features.terms import TermRule
 from .._model.model import Model
-from .._model.outside import KeyedVectors, Source, ask
+from .._model.outside import KeyedVectors, Source, ask_for_vectors
 from .._model.table import Table
 from .._runtime.checks import check_integer, check_real, check_workers
 from .._runtime.threads import Workers
@@ -105,7 +105,7 @@ class Recipe:
             return None
         if callable(self.vectors):
             rare = sorted(rule.without_ids(seen).difference(terms.words, rule.ignored))
-            answers = ask(self.vectors, [*terms.words, *rare])
+            answers = ask_for_vectors(self.vectors, [*terms.words, *rare])
             own, others = np.split(answers, [len(terms.words)])
             kept = KeyedVectors.of(rare, others)
         else:

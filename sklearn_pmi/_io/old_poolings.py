@@ -42,7 +42,7 @@ def upgrade_pooling_step(state: dict[str, Any]) -> dict[str, Any]:
     if name == "sif":
         table = without_direction(table, old["common"])
     if rotation is not None:
-        table = table.rotated(rotation, Workers())
+        table = table.mapped(rotation, Workers())
     if takes_text:
         tokenizer = Tokenizer(state["lowercase"], rules=state["_rules"])
         aliases = aliases_of(columns_of(table.words), tokenizer, stop_words)

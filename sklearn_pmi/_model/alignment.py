@@ -21,7 +21,8 @@ def aligned(table: Table, keys: Array, vectors: Array, workers: Workers) -> Tabl
         return table  # it is that model
     counts = np.pad(table.counts, (0, len(own) - len(table.counts)), constant_values=1)
     rotation = find_rotation(rows, vectors, places, counts, "align_to")
-    return table.rotated(rotation, workers)
+    rotated = table.mapped(rotation, workers)
+    return rotated if isinstance(table.rows, np.ndarray) else rotated.in_bytes(workers)
 
 
 def shortened(keys: Array, size: int) -> Array:

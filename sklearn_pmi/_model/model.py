@@ -20,7 +20,7 @@ from .bags import Bags
 from .head import Head
 from .held_out import HeldOutScores
 from .keyed_rows import Parts, check_shapes
-from .outside import KeyedVectors, Outside, ask
+from .outside import KeyedVectors, Outside, ask_for_vectors
 from .pooling import multiples
 from .quantised import Quantised
 from .scores import LabelScores
@@ -51,7 +51,7 @@ class Model:
         self, chunks: Iterable[Chunk], function: Function, workers: Workers
     ) -> Array:
         """Give a row for each document."""
-        chunks, asked = self._ask(chunks, function)
+        chunks, asked = self.ask(chunks, function)
         only = chunks[0] if isinstance(chunks, list) and len(chunks) == 1 else None
         # One text is no training set, so a server need not pay for its key.
         is_one_text = only is not None and np.count_nonzero(only.ids == END) == 1
@@ -96,7 +96,7 @@ class Model:
 
     def parts(self, chunk: Chunk, function: Function) -> Parts:
         """Take apart the row of the only document of a chunk."""
-        (chunk,), asked = self._ask([chunk], function)
+        (chunk,), asked = self.ask([chunk], function)
         bags, table = self.read(chunk), self.table
         rows, _, is_found = table.word_rows(bags, Workers(1), asked)
         counts = scale(bags.plain_counts(), columns=is_found)
@@ -158,7 +158,7 @@ class Model:
     def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
         return self  # it never changes
 
-    def _ask(
+    def ask(
         self, chunks: Iterable[Chunk], function: Function
     ) -> tuple[Iterable[Chunk], KeyedVectors | None]:
         """Ask a function once for the new words of all the chunks."""
@@ -174,7 +174,9 @@ class Model:
         new = [bags.words[i] for i in np.flatnonzero(is_new).tolist()]
         if not new:
             return chunks, None
-        return chunks, KeyedVectors.of(new, ask(function, new, len(outside.mean)))
+        return chunks, KeyedVectors.of(
+            new, ask_for_vectors(function, new, len(outside.mean))
+        )
 
 
 _SECTIONS: dict[str, Any] = {

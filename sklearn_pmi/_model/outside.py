@@ -114,7 +114,7 @@ def centre(vectors: Array, shares: Array) -> tuple[Array, Array]:
     return mean, ((vectors - mean) * (shares > 0)[:, None]).astype(np.float32)
 
 
-def ask(
+def ask_for_vectors(
     function: Callable[[list[str]], Any], words: list[str], width: int | None = None
 ) -> Array:
     """Get the vectors of some words from a user's function, and check them."""

@@ -40,7 +40,7 @@ class Table(KeyedRows):
     exact_width: int = 0
     exact_word: float = 0
     exact_piece: float = 0
-    rotation: Array | None = None  # which the rows have had, and a sketch needs
+    rotation: Array | None = None  # the map that the rows have had; a sketch needs it
     outside: Outside | None = None
     pooling: str = "sublinear"
     unit: bool = True  # whether a document's row is scaled to length 1
@@ -94,15 +94,14 @@ class Table(KeyedRows):
             rows[is_unseen] += self._sketch(bags.keys[is_unseen], forms, workers)
         return words
 
-    def rotated(self, rotation: Array, workers: Workers) -> "Table":
-        """Give a table whose rows are all rotated, and stored as these are."""
+    def mapped(self, matrix: Array, workers: Workers) -> "Table":
+        """Multiply the row of every word by a square matrix, in float32."""
         outside = self.outside and replace(
-            self.outside, axes=rotate(self.outside.axes, rotation, workers)
+            self.outside, axes=rotate(self.outside.axes, matrix, workers)
         )
-        both = rotation if self.rotation is None else self.rotation @ rotation
-        rows = rotate(self.take_all(), rotation, workers)
-        table = replace(self, rows=rows, weights=None, rotation=both, outside=outside)
-        return table.in_bytes(workers) if isinstance(self.rows, Quantised) else table
+        both = matrix if self.rotation is None else self.rotation @ matrix
+        rows = rotate(self.take_all(), matrix, workers)
+        return replace(self, rows=rows, weights=None, rotation=both, outside=outside)
 
     def in_bytes(self, workers: Workers) -> "Table":
         """Keep a byte for each value, which moves a row by about a hundredth."""

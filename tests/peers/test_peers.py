@@ -143,3 +143,25 @@ def test_the_recipes_that_need_these_libraries_run(tmp_path, monkeypatch):
     wheel = Path("mlflow-model/requirements.txt").read_text("utf-8").split()[-1]
     assert Path("mlflow-model", wheel).read_bytes() == b"a wheel"
     assert {"served", "restored", "logged"} <= names.keys()
+
+
+def test_a_real_transformer_teaches_what_the_text_cannot():
+    kinds = [["cat", "dog", "horse", "rabbit"], ["bus", "truck", "tram", "car"]]
+    frames = ["I saw a {}", "where is the {}", "that {} is old", "a big {} came by"]
+    ends = ["today", "again", "last week", "at noon", "outside"]
+    texts = [
+        f"{frame.format(word)} {end}"
+        for frame in frames
+        for end in ends
+        for word in [*kinds[0], *kinds[1]]
+    ]
+    teacher = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
+    plain = PMIVectorizer(32).fit(texts)
+    taught = plain.distill(texts, teacher.encode(texts, convert_to_tensor=True))
+
+    def lead(model):
+        animals, vehicles = map(model.transform, kinds)
+        within = np.triu(animals @ animals.T + vehicles @ vehicles.T, 1).sum() / 12
+        return within - (animals @ vehicles.T).mean()
+
+    assert lead(taught) > 0.1 + lead(plain)
