@@ -85,7 +85,7 @@ test-oldest test-newest:
 # The export extra holds scikit-learn back, so this tests the newest without skl2onnx.
 test-newest-sklearn: test-newest
 	build/$</bin/pip install --quiet --upgrade scikit-learn
-	$(call in-parallel,build/$</bin) tests docs README.md --ignore=tests/test_onnx.py \
+	$(call in-parallel,build/$</bin) tests docs README.md --ignore-glob='tests/test_onnx*' \
 		--ignore=docs/shipping.md -k "not test_the_tutorial_and_its_script"
 
 # The tests of threads on conda-forge's MKL and OpenMP OpenBLAS. Needs micromamba.

@@ -9,12 +9,14 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 from sklearn.pipeline import FeatureUnion, make_pipeline, make_union
@@ -25,6 +27,7 @@ from sklearn_pmi import (
     CooccurrenceVectorizer,
     DocumentAverager,
     PhraseJoiner,
+    PMIClassifier,
     PMISVDEmbedder,
     PMIVectorizer,
     TargetPMIVectorizer,
@@ -79,6 +82,47 @@ def test_the_shares_add_up_to_the_decision(steps, texts, topics):
         found = [total(explain(two, text, label)) for label in (False, True)]
         assert_allclose(found, two.decision_function([text]) * [-1, 1], atol=1e-4)
         assert_allclose(total(explain(number, text)), number.predict([text]), atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["two", "four", "several"])
+def test_our_classifier_is_explained_and_its_classes_named(kind, texts, topics):
+    y = {"two": topics % 2, "four": topics, "several": np.eye(4, dtype=int)[topics]}
+    model = PMIClassifier(8).fit(texts, y[kind])
+    for text in [texts[1], "t1w1 t1w222 qqq", "qqq"]:
+        logits = model.decision_function([text])
+        found = [total(explain(model, text, label)) for label in model.classes_]
+        assert_allclose(
+            found, logits * [-1, 1] if kind == "two" else logits[0], 0, 1e-4
+        )
+    result = explain(model, "any1 t1w1")
+    assert (result.label, next(iter(result.contributions))) == (1, "t1w1")
+    lists = top_terms(model, topn=3)
+    found = [{int(word[1]) % len(lists) for word, _ in terms} for terms in lists]
+    assert found == [{label} for label in model.classes_]
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_calibration_is_explained_by_the_mean_decision_before_it(inside, texts, topics):
+    features, head = TargetPMIVectorizer(8), LinearSVC()
+    wrapper = CalibratedClassifierCV(
+        head if inside else make_pipeline(features, head), cv=2
+    )
+    model = (make_pipeline(features, wrapper) if inside else wrapper).fit(texts, topics)
+    row = features.transform(["t2w1 any1"]) if inside else ["t2w1 any1"]
+    members = [member.estimator for member in wrapper.calibrated_classifiers_]
+    result = explain(model, "t2w1 any1")
+    assert (result.label, next(iter(result.contributions))) == (2, "t2w1")
+    expected = np.mean([member.decision_function(row)[0, 2] for member in members])
+    assert_allclose(total(result), expected, atol=1e-4)
+
+
+def test_a_threshold_chooses_the_label_that_is_explained(texts, topics):
+    pipeline = make_pipeline(PMIVectorizer(8), LogisticRegression())
+    model = FixedThresholdClassifier(pipeline, threshold=1e-6).fit(texts, topics == 0)
+    result = explain(model, texts[1])
+    assert result.label is True
+    assert_allclose(total(result), model.decision_function(texts[1:2]), atol=1e-4)
+    assert total(result) < 0
 
 
 def test_a_pair_and_an_unseen_word_have_shares_of_their_own():

@@ -1,5 +1,6 @@
 """The ONNX graphs, run by onnxruntime, against our own rows."""
 
+import functools
 import unicodedata
 from pathlib import Path
 
@@ -23,7 +24,6 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
 
 from sklearn_pmi import (
     CooccurrenceVectorizer,
@@ -39,7 +39,7 @@ from sklearn_pmi._runtime.threads import Workers
 from sklearn_pmi._text.rules import Role, rules_of
 from sklearn_pmi._text.tokenize import Tokenizer, token_lists
 from sklearn_pmi.export import register_onnx_converters, to_onnx
-from sklearn_pmi.export._graph.builder import OPSETS, Graph, Tensor
+from sklearn_pmi.export._graph.builder import Graph, Tensor
 from sklearn_pmi.export._graph.characters import END, code_points
 from sklearn_pmi.export._graph.tables import KeyIndex, take_rows
 from sklearn_pmi.export._graph.tokens import tokenize
@@ -83,16 +83,8 @@ def exported(model, folder):
 
 def graph_of(function):
     """Make a session of a function from strings to tensors."""
-    graph, helper = Graph(""), onnx.helper
-    text = Tensor(graph, "text", object)
-    outputs = [x.describe() for x in function(text)]
-    model = helper.make_model(
-        helper.make_graph(
-            graph.nodes, "g", [text.describe()], outputs, graph.constants
-        ),
-        opset_imports=[helper.make_opsetid(*item) for item in OPSETS.items()],
-        ir_version=8,
-    )
+    text = Tensor(Graph(""), "text", object)
+    model = text.graph.model([text.describe()], function(text))
     return session(model.SerializeToString())
 
 
@@ -102,6 +94,7 @@ def test_every_character_gives_its_own_code_point():
     assert_array_equal(found, [END, *codes, END, END])
 
 
+@functools.cache
 def _of_role(role):
     codes = np.flatnonzero(rules_of(3).roles == role.value)
     return st.integers(0, len(codes) - 1).map(lambda i: chr(codes[i]))
@@ -191,9 +184,14 @@ def test_the_graph_finds_the_tokens_that_we_find(lowercase, cjk, symbols, rules)
 
 
 @pytest.fixture(scope="module")
-def labelled(corpus, tmp_path_factory):
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("onnx")
+
+
+@pytest.fixture(scope="module")
+def labelled(corpus, folder):
     model = TargetPMIVectorizer(12, exact_weight=1).fit(*corpus).compress(100)
-    return model, exported(model, tmp_path_factory.mktemp("onnx"))
+    return model, exported(model, folder)
 
 
 @given(texts=st.lists(TEXT, max_size=4))
@@ -278,10 +276,11 @@ def test_a_compressed_model_gives_a_graph_of_about_its_size(tmp_path):
     assert (tmp_path / "model.onnx").stat().st_size < 300_000 + 150_000
 
 
-def test_rows_of_every_number_of_bits_are_decoded():
+@pytest.mark.parametrize("bits", [[2, 4, 8], [8]])
+def test_rows_of_every_number_of_bits_are_decoded(bits):
     rng = np.random.default_rng(0)
     keys = rng.integers(2**32, size=40, dtype=np.uint32)
-    rows = Quantised.of(rng.normal(size=(40, 13)), np.resize([2, 4, 8], 40))
+    rows = Quantised.of(rng.normal(size=(40, 13)), np.resize(bits, 40))
     wanted = np.append(keys, keys[0] ^ 1).astype(np.uint64) << np.uint64(32)
 
     def fetch(text):
@@ -293,23 +292,15 @@ def test_rows_of_every_number_of_bits_are_decoded():
     assert_allclose(run(graph_of(fetch), [""])[0], expected, atol=1e-5)
 
 
-def test_a_graph_spells_out_no_word(corpus, tmp_path):
-    to_onnx(PMIVectorizer(8).fit([*corpus[0], "quixotic"]), tmp_path / "model.onnx")
-    content = (tmp_path / "model.onnx").read_bytes()
-    for word in ("quixotic", "t0w1"):
+def test_a_graph_spells_out_no_word(labelled, folder):
+    content = (folder / "model.onnx").read_bytes()
+    for word in ("snake_case", "t0w1"):
+        assert word in labelled[0]._model.table.words
         assert not any(word.encode(x) in content for x in ("utf-8", "utf-32-le"))
 
 
-@pytest.mark.parametrize(
-    "features",
-    [
-        TargetPMIVectorizer(8),
-        parts(),
-        make_union(PMIVectorizer(8), parts()),
-    ],
-    ids=["one step", "parts", "union"],
-)
-def test_a_classifier_gives_labels_and_then_probabilities(features, corpus, tmp_path):
+def test_a_classifier_gives_labels_and_then_probabilities(corpus, tmp_path):
+    features = make_union(TargetPMIVectorizer(8), parts())
     names = np.array(["ant", "bee", "cat", "dog"])[corpus[1]]
     model = make_pipeline(features, StandardScaler(), LogisticRegression())
     graph = exported(model.fit(corpus[0], names), tmp_path)
@@ -319,27 +310,22 @@ def test_a_classifier_gives_labels_and_then_probabilities(features, corpus, tmp_
     assert_allclose(probabilities, model.predict_proba(ODD), atol=1e-4)
 
 
-def test_a_search_over_frozen_features_and_other_final_models(corpus, tmp_path):
+def test_a_search_over_frozen_features_gives_its_best_model(corpus, tmp_path):
     frozen = FrozenEstimator(PMIVectorizer(8).fit(corpus[0]))
     search = GridSearchCV(
         make_pipeline(frozen, Ridge()), {"ridge__alpha": [1, 9]}, cv=2
     )
-    for model in (search, make_pipeline(frozen, LinearSVC())):
-        first = run(exported(model.fit(*corpus), tmp_path), SEEN)[0]
-        assert_allclose(first.ravel(), model.predict(SEEN), atol=1e-4)
+    (found,) = run(exported(search.fit(*corpus), tmp_path), SEEN)
+    assert_allclose(found.ravel(), search.predict(SEEN), atol=1e-4)
 
 
-@pytest.mark.parametrize(
-    "final",
-    [LogisticRegression(), GradientBoostingClassifier(n_estimators=5, random_state=0)],
-    ids=repr,
-)
-def test_skl2onnx_converts_a_table_of_texts_and_numbers(final, texts, topics):
+def test_skl2onnx_converts_a_table_of_texts_and_numbers(texts, topics):
+    final = GradientBoostingClassifier(n_estimators=5, random_state=0)
     table = pd.DataFrame({"title": texts, "body": texts[::-1]})
     table["price"] = np.random.default_rng(0).normal(topics).astype(np.float32)
     columns = make_column_transformer(
         (TargetPMIVectorizer(8), "title"),
-        (FrozenEstimator(PMIVectorizer(6).fit(texts)), "body"),
+        (FrozenEstimator(parts().fit(texts)), "body"),
         (StandardScaler(), ["price"]),
     )
     model = make_pipeline(columns, final).fit(table[:201], topics[:201])
@@ -362,7 +348,7 @@ REFUSED = {
     "PhraseJoiner": make_pipeline(PhraseJoiner(), parts(), Ridge()),
     "pooling='max'": parts(pooling="max"),
     "unknown='infer'": DocumentAverager(vectors=VECTORS, unknown="infer"),
-    "no converter for Birch": make_pipeline(PMIVectorizer(4), Birch()),
+    "Birch .* no converter": make_pipeline(PMIVectorizer(4), Birch()),
     "starts with CooccurrenceVectorizer": make_pipeline(
         CooccurrenceVectorizer(), Ridge()
     ),
@@ -384,7 +370,7 @@ def test_other_models_are_refused_and_an_earlier_file_stays(texts, tmp_path):
     for model, message in [
         (old, "older rules for text"),
         (PMIVectorizer(4).fit([text.split() for text in texts]), "token lists"),
-        (table.fit(np.array(texts, object)[:, None]), "register_onnx_converters"),
+        (table.fit(np.array(texts, object)[:, None]), "example="),
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             to_onnx(model, path)

@@ -60,6 +60,9 @@ test("the page classifies as the user types", async (t) => {
   await page.goto(`http://127.0.0.1:${server.address().port}/index.html`);
   await page.getByText("Ready.").waitFor({ timeout: 120_000 });
 
+  await page.getByRole("textbox").fill(expected[2][0]); // random letters
+  await page.getByText("Not sure").waitFor();
+
   for (const [text, right] of [expected[1], expected[0]]) {
     await page.getByRole("textbox").clear();
     await page.getByRole("listitem").first().waitFor({ state: "detached" });

@@ -18,6 +18,7 @@ from .._text.numbering_kernel import hash_words
 from .._text.tokenize import Tokenizer
 from .base import Transformer
 from .pooling_step import PoolingStep, require_sum
+from .saved_model import SavedModel
 
 
 class Features(NamedTuple):
@@ -39,12 +40,20 @@ def flatten(estimator: Any) -> list[Any]:
     return [] if estimator in (None, "passthrough") else [estimator]
 
 
+def wrapped(estimator: Any) -> list[Any]:
+    """List the models within a calibrator, a threshold or an ensemble."""
+    if hasattr(estimator, "calibrated_classifiers_"):
+        return [member.estimator for member in estimator.calibrated_classifiers_]
+    inner = getattr(estimator, "estimator_", getattr(estimator, "estimator", None))
+    return list(getattr(estimator, "estimators_", [] if inner is None else [inner]))
+
+
 def find_features(steps: list[Any]) -> tuple[Features | None, list[Any]]:
     """Give the features that some steps start with, and the steps after them."""
     steps, joiners = list(steps), []
     while steps and isinstance(steps[0], PhraseJoiner):
         joiners.append(steps.pop(0))
-    if not steps or not isinstance(steps[0], Transformer):
+    if not steps or not isinstance(steps[0], Transformer | SavedModel):
         return None, steps
     owner = first = steps.pop(0)
     check_is_fitted(first)
@@ -82,7 +91,7 @@ def require_features(estimator: Any) -> Features:
     if features is None or rest:
         found = type(rest[0] if rest else estimator).__name__
         raise TypeError(
-            "features must be a fitted PMIVectorizer or TargetPMIVectorizer, or a "
+            "features must be a fitted one-step estimator, such as PMIVectorizer, or a "
             f"pipeline of the parts that ends with the step that pools; found {found}. "
             "Leave out a final model with pipeline[:-1]."
         )

@@ -1,91 +1,105 @@
 """One ONNX file, from raw strings to rows or predictions."""
 
+import json
+import warnings
 from typing import Any
 
-from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.base import is_classifier
 
 from .. import __version__
 from .._estimator.find_model import find_features, flatten
 from .._io.files import check_writable, writing
-from .._runtime.extras import import_extra
 from .._runtime.types import FilePath
-from ._graph.builder import OPSETS, Graph, Tensor
-from ._graph.forward import transform
-from ._refusals import graph_features
-from ._skl2onnx import register_onnx_converters
+from ._check import compare, naming, outputs_of, run
+from ._classifiers import classify
+from ._foreign import MISSING, Flow, by_skl2onnx
+from ._graph.builder import Graph, Tensor
+from ._probes import probes
+from ._steps import transform
 
-_IR_VERSION = 8  # that of the graph's operators, so that older runtimes open it
+# The share of rows that the last digits of the features may send down another branch of
+# a tree. Each step of skl2onnx is also checked alone, where no row may differ.
+_ASTRAY = 0.05
+# How a missing cell arrives: onnxruntime passes NaN, None and pandas' NA through str.
+_BLANKS = {"", "nan", "None", "<NA>"}
 
 
-def to_onnx(model: Any, path: FilePath) -> None:
+def to_onnx(model: Any, path: FilePath, *, example: Any = None) -> None:
     """Write one ONNX file that takes raw strings, and runs on stock onnxruntime.
 
-    Its input is ``text``, a vector of strings. For features, its
-    output is ``rows``, within 1e-4 of those of ``transform``. For a pipeline that ends
-    in a model, the outputs are that model's, as plain tensors: ``label`` and
-    ``probabilities`` for a classifier, and ``variable`` for a regressor.
+    Its input is ``text``, a vector of strings. For features, its output is ``rows``,
+    within 1e-4 of those of ``transform``. A regressor gives ``variable``. A classifier
+    gives ``label`` and ``probabilities``, which are its scores if it has no
+    ``predict_proba``, and the metadata lists its ``classes`` in JSON.
 
-    What a graph cannot hold, such as a function of your own, is refused by name, and
-    nothing is written.
+    The graph is first run beside the model, on texts made of the model's own terms. A
+    step that it cannot hold, or for which it gives other outputs, is refused by name,
+    and nothing is written.
 
     Parameters
     ----------
     model : estimator or Pipeline
-        A fitted one-step estimator or pipeline of the parts. Any steps that skl2onnx
-        converts may follow. For a table of several columns, see
-        :func:`register_onnx_converters`.
+        A fitted :class:`~sklearn_pmi.PMIClassifier`, or fitted features and then any
+        steps that skl2onnx converts. ``CalibratedClassifierCV``, a tuned threshold or
+        one of scikit-learn's multiclass strategies may wrap all of that, or its end.
     path : str or path
+    example : table, default=None
+        Up to 1,000 rows of the table that a ``ColumnTransformer`` takes, with missing
+        cells wherever they can occur. Each column becomes an input of its name and
+        type, with the shape ``(n, 1)``. A missing string is NaN, None or ``""``. A
+        cell that spells ``nan``, ``None`` or ``<NA>`` is missing too, unless that is a
+        category or is in that column of the example.
+        For a model of one text, these are more texts on which to check the graph.
     """
     check_writable(path)
-    steps = flatten(model)
-    features, rest = find_features(steps)
-    proto = _of_features(model) if features and not rest else _of_pipeline(steps)
+    graph = Graph("#")  # so that no name is that of a column
+    with warnings.catch_warnings():  # about the probes, which are not the user's data
+        warnings.simplefilter("ignore")
+        X, feed = probes(model, example)
+        columns = [_read(Tensor(graph, k, x.dtype), x) for k, x in feed.items()]
+        outputs = [
+            tensor.named(f"output_{name}" if name in feed else name)
+            for name, tensor in _convert(model, Flow(X, columns)).items()
+        ]
+        with naming(flatten(model)[-1]):
+            proto = graph.model([_describe(graph, *x) for x in feed.items()], outputs)
+            # Half the rows, since a whole training set would get held-out scores.
+            found = run(proto, {name: cells[::2] for name, cells in feed.items()})
+            is_all_ours = not find_features(flatten(model))[1]
+            compare(found, outputs_of(model, X[::2]), 0 if is_all_ours else _ASTRAY)
+    for output, value in zip(proto.graph.output, found, strict=True):
+        output.CopyFrom(_describe(graph, output.name, value))
     proto.producer_name, proto.producer_version = "sklearn-pmi", __version__
+    if is_classifier(model):
+        classes = json.dumps(model.classes_, default=lambda x: x.tolist())
+        proto.metadata_props.add(key="classes", value=classes)
     with writing(path) as file:
         file.write(proto.SerializeToString())
 
 
-def _of_features(estimator: Any) -> Any:
-    model, graph = graph_features(estimator).model, Graph("")
-    helper, text = graph.onnx.helper, Tensor(graph, "text", object)
-    rows = transform(text, model).named("rows")
-    ends = [text.describe(["n"])], [rows.describe(["n", model.width])]
-    return helper.make_model(
-        helper.make_graph(graph.nodes, "features", *ends, graph.constants),
-        opset_imports=[helper.make_opsetid(*item) for item in OPSETS.items()],
-        ir_version=_IR_VERSION,
-    )
+def _read(given: Tensor, cells: Any) -> Tensor:
+    """Give an input as a column, in which all missing strings are spelt alike."""
+    if cells.ndim == 1:
+        return given.column()
+    if given.dtype != object:
+        return given
+    return given.unless(given.is_in(sorted(_BLANKS - set(cells[:, 0]))), MISSING)
 
 
-def _of_pipeline(steps: list[Any]) -> Any:
-    if not steps or find_features(steps)[0] is None:
-        _check_start(steps[0] if steps else None)
-    register_onnx_converters()
-    skl2onnx = import_extra("skl2onnx", "export")
-    for step in steps:
-        try:
-            alias = skl2onnx.get_model_alias(type(step))
-        except RuntimeError:
-            raise ValueError(
-                f"skl2onnx has no converter for {type(step).__name__}. Register one, "
-                "or export the steps before it, as in to_onnx(pipeline[:-1], path)."
-            ) from None
-    # By default, the last step would give its probabilities as a list of maps.
-    allowed = skl2onnx.common._registration.get_converter(alias).get_allowed_options()
-    return skl2onnx.convert_sklearn(
-        make_pipeline(*steps),
-        "pipeline",
-        [("text", skl2onnx.common.data_types.StringTensorType([None]))],
-        target_opset=OPSETS | {"ai.onnx.ml": 3},  # which its trees need
-        options={id(steps[-1]): dict.fromkeys({"zipmap"} & set(allowed or ()), False)},
-    )
+def _convert(model: Any, flow: Flow) -> dict[str, Tensor]:
+    *steps, last = flatten(model)
+    if is_classifier(last):
+        label, scores = classify(model, flow)
+        return {"label": label, "probabilities": scores}
+    if hasattr(last, "predict"):
+        return by_skl2onnx(last, transform(steps, flow))
+    with naming(last):
+        return {"rows": transform([*steps, last], flow).joined()}
 
 
-def _check_start(first: Any) -> None:
-    if not isinstance(first, FeatureUnion):
-        raise TypeError(
-            "to_onnx writes a graph whose one input is text, so the model must start "
-            "with a one-step estimator, the parts up to the step that pools, or a "
-            f"FeatureUnion; it starts with {type(first).__name__}. For a table of "
-            "columns, call register_onnx_converters() and then skl2onnx.to_onnx."
-        )
+def _describe(graph: Graph, name: str, value: Any) -> Any:
+    """Declare an input or an output like this value, with any number of rows."""
+    if isinstance(value, list):  # as from a MultiOutputClassifier
+        floats = graph.onnx.TensorProto.FLOAT
+        return graph.onnx.helper.make_tensor_sequence_value_info(name, floats, None)
+    return Tensor(graph, name, value.dtype).describe(["n", *value.shape[1:]])

@@ -15,6 +15,7 @@ from .._phrase_joiner import PhraseJoiner
 from .._pmi_svd_embedder import PMISVDEmbedder
 from .._pmi_vectorizer import PMIVectorizer
 from .._runtime.extras import import_extra
+from .._runtime.types import Array
 from .._target_pmi_vectorizer import TargetPMIVectorizer
 from ._graph.builder import OPSETS, Graph, Tensor
 from ._graph.forward import transform
@@ -33,8 +34,8 @@ _STEPS = (
 def register_onnx_converters() -> None:
     """Let skl2onnx convert our steps within any pipeline or ColumnTransformer.
 
-    Each text column becomes an input of strings.
-    The graph needs opset 18 or later, as skl2onnx gives by default.
+    Each text column becomes an input of strings. The graph needs opset 18 or later, as
+    skl2onnx gives by default. Nothing checks it, so prefer :func:`to_onnx`.
     """
     skl2onnx = import_extra("skl2onnx", "export")
     for kind in _STEPS:
@@ -42,6 +43,25 @@ def register_onnx_converters() -> None:
             kind, f"SklearnPmi{kind.__name__}", _set_shape, _convert, parser=_parse
         )
     skl2onnx.update_registered_parser(FrozenEstimator, _parse_frozen)
+
+
+def convert_alone(step: Any, feed: dict[str, Array], raw_scores: bool) -> Any:
+    """Give skl2onnx's graph of one step, for inputs like these."""
+    register_onnx_converters()  # the step may hold ours
+    skl2onnx = import_extra("skl2onnx", "export")
+    try:
+        alias = skl2onnx.get_model_alias(type(step))
+    except RuntimeError:
+        raise ValueError("skl2onnx has no converter for it") from None
+    allowed = skl2onnx.common._registration.get_converter(alias).get_allowed_options()
+    # By default, a classifier would give its probabilities as a list of maps.
+    wanted = {"zipmap": False, "raw_scores": raw_scores}
+    guess = skl2onnx.common.data_types._guess_numpy_type
+    inputs = [(name, guess(x.dtype, [None, x.shape[1]])) for name, x in feed.items()]
+    options = {id(step): {x: wanted[x] for x in wanted if x in (allowed or ())}}
+    return skl2onnx.convert_sklearn(
+        step, initial_types=inputs, target_opset=OPSETS, options=options
+    )
 
 
 def _parse(scope: Any, step: Any, inputs: list[Any], custom_parsers: Any = None) -> Any:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator.find_model import find_features, flatten
+from .._estimator.columns import takes_table
+from .._estimator.find_model import find_features, flatten, wrapped
 from .._text.documents import as_document, is_sequence
-from ._columns import takes_table
 from ._explanation import Explanation
 from ._linear_form import linear_form
 from ._shares import Shares, add_up, one_document, share_out
@@ -23,12 +23,13 @@ def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
 
     Parameters
     ----------
-    pipeline : Pipeline
-        Fitted features and then a linear model, nested or flat. The features may be
+    pipeline : PMIClassifier or Pipeline
+        A pipeline has fitted features and then a linear model. The features may be
         within a ``FeatureUnion``, a ``ColumnTransformer`` or skrub's
         ``TableVectorizer``, and a ``StandardScaler`` may follow them. The model may be
         within a ``OneVsRestClassifier``, ``MultiOutputClassifier`` or
-        ``MultiOutputRegressor``.
+        ``MultiOutputRegressor``. Of a ``CalibratedClassifierCV``, the decision before
+        calibration is explained, as a mean over its members.
     text : str, list of tokens, or table of one row
         A table if the pipeline takes one. Each column that is not text then has one
         share, under its name. So has a text column whose features go through another
@@ -42,38 +43,31 @@ def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
     -------
     Explanation
 
-    Notes
-    -----
-    After a plain ``fit``, :class:`~sklearn_pmi.TargetPMIVectorizer` gives held-out
-    scores for its training texts. Such a text is explained as a new one would be.
-
     Examples
     --------
-    >>> from sklearn.linear_model import LogisticRegression
-    >>> from sklearn.pipeline import make_pipeline
-    >>> from sklearn_pmi import PMIVectorizer
+    >>> from sklearn_pmi import PMIClassifier
     >>> from sklearn_pmi.inspection import explain
-    >>> model = make_pipeline(PMIVectorizer(), LogisticRegression())
-    >>> model = model.fit(["a superb film", "a dreary film"], ["good", "bad"])
+    >>> model = PMIClassifier().fit(["a superb film", "a dreary film"], ["good", "bad"])
     >>> result = explain(model, "What a suberb film")
     >>> result.label, next(iter(result.contributions))
     ('good', 'suberb')
     """
     steps = flatten(pipeline)
-    if steps and hasattr(steps[-1], "predict"):
+    if can_predict := bool(steps) and hasattr(steps[-1], "predict"):
         check_is_fitted(steps[-1])
-    # A model for several outputs may hold a whole pipeline for each.
-    has_features = len(steps) > 1 or (steps and hasattr(steps[0], "estimators_"))
-    if not (has_features and hasattr(steps[-1], "predict")):
+    while len(steps) == 1 and wrapped(steps[0]):  # which may hold a whole pipeline
+        steps = flatten(wrapped(steps[0])[0])
+    if not (can_predict and (len(steps) > 1 or find_features(steps)[0])):
         raise TypeError(
             "explain needs the whole pipeline, from the text to a linear model; got "
             f"only {[type(step).__name__ for step in steps]}."
         )
-    X = _one_row(steps, text)
-    label, steps, weights, intercept = linear_form(pipeline, X, label)
-    found = [] if weights is None else share_out(steps, X, weights)
-    if found is None:
-        raise _cannot_see_through(steps)
+    X, found = _one_row(steps, text), []
+    label, terms, intercept = linear_form(pipeline, X, label)
+    for steps, weights in terms:
+        if (shares := share_out(steps, X, weights)) is None:
+            raise _cannot_see_through(steps)
+        found += shares
     return _gather(label, intercept, found)
 
 

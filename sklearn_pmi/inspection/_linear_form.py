@@ -3,25 +3,29 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 
-from .._estimator.find_model import flatten
+from .._estimator.columns import as_dense
+from .._estimator.find_model import flatten, wrapped
+from .._model.model import Model
+from .._pmi_classifier import PMIClassifier
 from .._runtime.types import Array
+
+# These turn a decision into a probability or a label, and leave it as it is.
+_AFTER_THE_DECISION = (
+    CalibratedClassifierCV | FixedThresholdClassifier | TunedThresholdClassifierCV
+)
 
 
 class LinearForm(NamedTuple):
-    """A decision is ``transform(steps, X) @ weights + intercept``."""
+    """A decision is the intercept plus each ``transform(steps, X) @ weights``."""
 
     label: Any
-    steps: list[Any]  # those inside a model that holds a pipeline for each output
-    weights: Array | None  # None if the decision is a constant
+    terms: list[tuple[list[Any], Array]]  # steps and weights; several for an ensemble
     intercept: float
-
-
-def as_dense(values: Any) -> Array:
-    return np.asarray(values.toarray() if sparse.issparse(values) else values, float)
 
 
 def as_flat(values: Any) -> Array:
@@ -38,7 +42,14 @@ def linear_form(model: Any, X: Any, label: Any) -> LinearForm:
     """Give the decision for a label, or for the one that is predicted for X's row."""
     *steps, model = flatten(model)
     X = transform(steps, X)
-    if isinstance(model, OneVsRestClassifier):
+    if isinstance(model, PMIClassifier):
+        form = _of_classifier(model, X, label)
+    elif isinstance(model, _AFTER_THE_DECISION):
+        label = model.predict(X).tolist()[0] if label is None else label
+        forms = [linear_form(member, X, label) for member in wrapped(model)]
+        terms = [(inner, x / len(forms)) for form in forms for inner, x in form.terms]
+        form = LinearForm(label, terms, sum(x.intercept for x in forms) / len(forms))
+    elif isinstance(model, OneVsRestClassifier):
         form = _one_vs_rest(model, X, label)
     elif isinstance(model, MultiOutputClassifier):
         form = _several_classifiers(model.estimators_, X, label)
@@ -47,7 +58,38 @@ def linear_form(model: Any, X: Any, label: Any) -> LinearForm:
         form = linear_form(model.estimators_[place], X, None)._replace(label=label)
     else:
         form = _single(model, X, label)
-    return form._replace(steps=steps + form.steps)
+    return form._replace(terms=[(steps + inner, x) for inner, x in form.terms])
+
+
+def class_weights(model: Model) -> Array:
+    """Give each logit's weight on each column, for a text that is fully known."""
+    head = model.head
+    assert head is not None
+    weights = np.pad(head.weights.T, [(0, 0), (0, model.width - len(head.weights))])
+    weights[:, model.table.width :] += head.slope * np.eye(len(weights))
+    return np.asarray(weights, float)
+
+
+def _of_classifier(model: PMIClassifier, X: Any, label: Any) -> LinearForm:
+    (coverage,), head = model.coverage(X), model._head
+    weights = coverage * class_weights(model._model)
+    intercepts = coverage * head.bias + head.offset
+    return _pick(model, label, _decide(model, X), weights, intercepts, [model])
+
+
+def _pick(
+    model: Any, label: Any, values: Array, weights: Array, intercepts: Array, steps: Any
+) -> LinearForm:
+    """Pick one decision. The first of two classes has that of the second, negated."""
+    if not hasattr(model, "classes_"):
+        place, label = _choose_target(len(values), label)
+    else:
+        if len(values) < len(model.classes_):
+            weights, intercepts, values = (
+                np.concatenate([-x, x]) for x in (weights, intercepts, values)
+            )
+        place, label = _choose(model.classes_, values, label)
+    return LinearForm(label, [(steps, weights[place])], float(intercepts[place]))
 
 
 def _single(model: Any, row: Any, label: Any) -> LinearForm:
@@ -72,15 +114,7 @@ def _single(model: Any, row: Any, label: Any) -> LinearForm:
     ):
         raise _not_linear(model)
     intercepts = np.broadcast_to(intercepts, len(values))
-    if classes is None:
-        place, label = _choose_target(len(values), label)
-    else:
-        if len(values) == 1:
-            weights, intercepts, values = (
-                np.concatenate([-x, x]) for x in (weights, intercepts, values)
-            )
-        place, label = _choose(classes, values, label)
-    return LinearForm(label, [], weights[place], float(intercepts[place]))
+    return _pick(model, label, values, weights, intercepts, [])
 
 
 def _one_vs_rest(model: Any, X: Any, label: Any) -> LinearForm:
@@ -96,7 +130,7 @@ def _one_vs_rest(model: Any, X: Any, label: Any) -> LinearForm:
         )
         side = 1
     if not learned[place]:
-        return LinearForm(label, [], None, float(values[place]))
+        return LinearForm(label, [], float(values[place]))
     return linear_form(members[place], X, side)._replace(label=label)
 
 

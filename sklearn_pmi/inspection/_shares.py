@@ -9,13 +9,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import FeatureUnion
 from sklearn.preprocessing import StandardScaler
 
+from .._estimator.columns import branches, output_owners, takes_table
 from .._estimator.find_model import Features, find_features, flatten, take_apart
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._text.containers import column_name
 from .._text.documents import Document, as_document, is_sequence
 from .._text.tokenize import token_lists
-from ._columns import branches, output_owners, takes_table
 from ._explanation import UNNAMED
 from ._linear_form import as_flat, transform
 from ._shading import spread

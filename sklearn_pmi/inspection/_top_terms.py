@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._estimator.columns import as_dense
 from .._estimator.find_model import require_features
 from .._runtime.checks import check_integer
-from ._linear_form import as_dense
+from ._linear_form import class_weights
 
 # A word with this share of the tokens, and this count, is as well known as any.
 _COMMON, _OFTEN = 1e-3, 100
@@ -26,9 +27,10 @@ def top_terms(
     Parameters
     ----------
     features : estimator or Pipeline
-        Fitted features, without a final model.
+        Fitted features without a final model, or a :class:`~sklearn_pmi.PMIClassifier`.
     directions : array-like of shape (n_directions, n_features) or None, default=None
-        A linear model's ``coef_``, or cluster centres. None takes each feature in turn.
+        A linear model's ``coef_``, or cluster centres. None takes each feature in turn,
+        or each of a classifier's ``classes_``.
     topn : int, default=10
 
     Returns
@@ -47,7 +49,11 @@ def top_terms(
     check_integer("topn", topn, 0)
     model = require_features(features).model
     words, rows, counts = model.table.words, model.term_rows(), model.table.counts
-    if directions is None:
+    if directions is None and model.head is not None:
+        directions = class_weights(model)
+        if len(directions) < len(features.classes_):
+            directions = np.vstack([-directions, directions])
+    elif directions is None:
         directions = np.eye(rows.shape[1])
     directions = np.atleast_2d(as_dense(directions))
     if directions.ndim != 2 or directions.shape[1] != rows.shape[1]:

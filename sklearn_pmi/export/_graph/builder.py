@@ -1,6 +1,6 @@
 """Write an ONNX graph as one writes NumPy: each operation on a Tensor adds a node."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count, zip_longest
 from typing import Any, TypeAlias
 
@@ -9,9 +9,10 @@ import numpy as np
 from ..._runtime.extras import import_extra
 from ..._runtime.types import Array
 
-OPSETS = {"": 18, "ai.onnx.ml": 2, "com.microsoft": 1}
+OPSETS = {"": 18, "ai.onnx.ml": 3, "com.microsoft": 1}
 _DOMAINS = {"LabelEncoder": "ai.onnx.ml"}
 _DOMAINS |= dict.fromkeys(["Tokenizer", "MurmurHash3"], "com.microsoft")
+_IR_VERSION = 8  # that of these operators, so that older runtimes open the file
 _MOST_BYTES = 2_000_000_000
 _LAST = 2**62  # a slice's stop that is past any end
 
@@ -61,6 +62,26 @@ class Graph:
         make = self.onnx.helper.make_node
         self.nodes.append(make(kind, names, [x.name for x in outputs], **attributes))
         return outputs
+
+    def include(self, proto: Any, inputs: list["Tensor"]) -> list["Tensor"]:
+        """Add the nodes of another model, and give its outputs for these inputs."""
+        inner = self.onnx.compose.add_prefix_graph(proto.graph, f"{next(self._names)}.")
+        for given, taken in zip(inputs, inner.input, strict=True):
+            given.named(taken.name)
+        self.nodes += inner.node
+        self.constants += inner.initializer
+        # What is computed further is float32. Labels are only passed on.
+        return [Tensor(self, x.name, "f4") for x in inner.output]
+
+    def model(self, inputs: list[Any], outputs: list["Tensor"]) -> Any:
+        """Give the graph as ONNX's model, leaving the types of its outputs open."""
+        helper = self.onnx.helper
+        ends = [helper.make_empty_tensor_value_info(x.name) for x in outputs]
+        return helper.make_model(
+            helper.make_graph(self.nodes, "model", inputs, ends, self.constants),
+            opset_imports=[helper.make_opsetid(*item) for item in OPSETS.items()],
+            ir_version=_IR_VERSION,
+        )
 
     def loop(self, limit: "Tensor", step: Step, *states: Any) -> list["Tensor"]:
         """Call ``step(i, true, *states)`` up to `limit` times.
@@ -164,7 +185,7 @@ class Tensor:
     def __getitem__(self, index: Any) -> "Tensor":
         """Take a slice or some entries, along the first axis."""
         if isinstance(index, slice):
-            return self.part(index.start or 0, index.stop or _LAST)
+            return self.part(index.start or 0, index.stop)
         return self.apply("Gather", index)
 
     def apply(
@@ -202,6 +223,7 @@ class Tensor:
         return self.apply("Unsqueeze", [-1])
 
     def part(self, start: Any, stop: Any, axis: int = 0) -> "Tensor":
+        stop = _LAST if stop is None else stop
         ends = [x.reshape(1) if isinstance(x, Tensor) else [x] for x in (start, stop)]
         return self.apply("Slice", *ends, [axis])
 
@@ -269,14 +291,16 @@ class Tensor:
         _, firsts, numbers = self.graph.node("Unique", [self], [np.int64] * 3)
         return firsts, numbers
 
-    def mapped(self, table: Mapping[int, int], default: int) -> "Tensor":
-        """Look each entry up in a small table."""
-        table = table or {0: default}
+    def mapped(self, table: Mapping[Any, int], default: int) -> "Tensor":
+        """Look each entry, a number or a string, up in a small table."""
+        is_text = self.dtype == object
+        table = table or {"" if is_text else 0: default}
         return self.apply(
             "LabelEncoder",
-            keys_int64s=list(table),
+            dtype=np.int64,
             values_int64s=list(table.values()),
             default_int64=default,
+            **{"keys_strings" if is_text else "keys_int64s": list(table)},
         )
 
     def looked_up(self, table: Mapping[int, int]) -> "Tensor":
@@ -290,5 +314,10 @@ class Tensor:
         values = zeros.put(places, graph.packed([table[key] for key in keys]))
         return values[self.at_most(keys[-1] + 1)].cast(np.int64)
 
-    def is_in(self, values: Sequence[int]) -> "Tensor":
+    def is_in(self, values: Sequence[int | str]) -> "Tensor":
         return self.mapped(dict.fromkeys(values, 1), 0).cast(bool)
+
+
+def hstack(tables: Iterable[Tensor]) -> Tensor:
+    first, *others = tables
+    return first.join(*others, axis=1)

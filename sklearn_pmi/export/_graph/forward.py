@@ -1,4 +1,4 @@
-"""Texts to rows: the twin of ``Model.transform``.
+"""Texts to rows or logits: the twins of ``Model.transform`` and ``Head.logits``.
 
 Texts go through in blocks. That bounds the memory, and a block's counts are few enough
 for a dense table, so that each sum over words is one product of matrices.
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._model.head import Head
 from ..._model.keyed_rows import KeyedRows
 from ..._model.model import Model
 from ..._model.scores import LabelScores
@@ -15,7 +16,7 @@ from ..._model.table import Table
 from ..._text import numbering_kernel
 from ..._text.rules import rules_of
 from .builder import Tensor
-from .characters import code_points
+from .characters import END, code_points
 from .hashes import Pieces, hash_pairs, hash_pieces, hash_words, random_rows
 from .stop_runs import in_runs
 from .strings import Strings, translate
@@ -41,12 +42,12 @@ class _Found(NamedTuple):
     """What one table has for the words of a block."""
 
     sums: Tensor  # texts x columns
-    is_found: Tensor  # for each word, whether it or any of its pieces has a row
+    known: Tensor  # for each word, its coverage: 0 if not even a piece has a row
     is_new: Tensor  # for each piece, whether the table lacks both it and its word
 
 
 def transform(texts: Tensor, model: Model) -> Tensor:
-    """Give a row for each of a vector of strings."""
+    """Give a row for each of a vector of strings: its logits, if there is a head."""
     n_texts = texts.size()
     texts = texts.join([""])[: n_texts.at_least(1)]  # so that no block is empty
     size = texts.size().at_most(_BLOCK)
@@ -55,10 +56,16 @@ def transform(texts: Tensor, model: Model) -> Tensor:
 
     def one_block(i: Tensor, go_on: Tensor) -> list[Tensor]:
         start = i * size
-        return [go_on, _rows(_read(texts[start : start + size], size, model), model)]
+        bags = _read(texts[start : start + size], size, model)
+        rows, known = _rows(bags, model)
+        if model.head is not None:
+            rows = _logits(rows, _coverage(bags, known), model.head)
+        return [go_on, rows]
 
     (blocks,) = texts.graph.loop(n_blocks, one_block)
-    return blocks.reshape(-1, model.width)[:n_texts]
+    return blocks.reshape(-1, len(model.head.bias) if model.head else model.width)[
+        :n_texts
+    ]
 
 
 def _read(texts: Tensor, n_texts: Tensor, model: Model) -> _Bags:
@@ -78,7 +85,8 @@ def _read(texts: Tensor, n_texts: Tensor, model: Model) -> _Bags:
     )
 
 
-def _rows(bags: _Bags, model: Model) -> Tensor:
+def _rows(bags: _Bags, model: Model) -> tuple[Tensor, Tensor]:
+    """Give the rows, and how well each word is known."""
     graph = bags.keys.graph
     table, scores = model.table.flattened(), model.scores
     if table.pooling == "sublinear":
@@ -91,13 +99,31 @@ def _rows(bags: _Bags, model: Model) -> Tensor:
         score_numbers = score_index.find(bags.keys)
         needs_pieces = is_unseen | score_numbers.equals(score_index.count)
     pieces = _pieces(bags, needs_pieces, model)
-    rows, has_row = _embed(bags, table, index, numbers, pieces)
+    rows, known = _embed(bags, table, index, numbers, pieces)
     if not scores:
-        return rows
-    scored = _score(bags, scores, score_index, score_numbers, pieces, has_row)
+        return rows, known
+    scored, known = _score(bags, scores, score_index, score_numbers, pieces, known)
     if scores.dense_scores is not None:
         scored += rows @ scores.dense_scores
-    return (rows * scores.dense_scale).join(scored, axis=1)
+    return (rows * scores.dense_scale).join(scored, axis=1), known
+
+
+def _coverage(bags: _Bags, known: Tensor) -> Tensor:
+    """Give each text's mean of `known`. Symbols decide only where there is no word."""
+    is_alnum = np.char.isalnum(np.arange(END, dtype=np.uint32).view("U1"))
+    codes, owners, _ = bags.words.unpack()
+    letters = known.graph.runs(is_alnum)[codes].cast(bool).totals(owners, known.size())
+    weights = known.like(1).where(letters > 0, 1e-12).unless(bags.keys.equals(0), 0)
+    total = _add_up(bags.counts, weights.column())
+    mean = _add_up(bags.counts, (weights * known).column()) / total.at_least(1e-12)
+    return mean.where(mean > 1e-9, 0)
+
+
+def _logits(rows: Tensor, coverage: Tensor, head: Head) -> Tensor:
+    codes = rows.graph.constant(head.codes).cast("f4")
+    sums = rows.part(0, len(head.codes), axis=1) @ codes * head.steps + head.bias
+    scores = rows.part(-len(head.bias), None, axis=1)
+    return (sums + scores * head.slope) * coverage + head.offset
 
 
 def _pieces(bags: _Bags, is_wanted: Tensor, model: Model) -> Pieces:
@@ -111,35 +137,34 @@ def _pieces(bags: _Bags, is_wanted: Tensor, model: Model) -> Pieces:
 def _embed(
     bags: _Bags, table: Table, index: KeyIndex, numbers: Tensor, pieces: Pieces
 ) -> tuple[Tensor, Tensor]:
-    """Give the rows, and tell which words are in them."""
-    sums, is_found, is_new = _look_up(bags, table, index, numbers, pieces)
+    """Give the table's rows, and how well it knows each word."""
+    sums, known, is_new = _look_up(bags, table, index, numbers, pieces)
     is_unseen = numbers.equals(index.count)
     if (outside := table.outside) is not None and len(outside.keys):
         others = KeyIndex(index.graph, outside.keys)
         places = others.values(outside.numbers, -1)[others.find(bags.keys)]
-        vectors = index.graph.constant(np.pad(outside.vectors, [(0, 1), (0, 0)]))[
-            places
-        ]
+        padded = np.pad(outside.vectors, [(0, 1), (0, 0)])
+        vectors = index.graph.constant(padded)[places]
         has_vector = is_unseen & (vectors.reduce("L1") > 0)
         centred = (_unit(vectors) if outside.is_unit else vectors) - outside.mean
         centred *= has_vector.cast("f4").column()
         sums += _add_up(bags.counts, centred) @ outside.axes
-        is_found |= has_vector
+        known = known.unless(has_vector, 1)
 
-    is_sketched = is_unseen & is_found
+    is_sketched = is_unseen & (known > 0)
     chosen = is_sketched.nonzero()
     counts, keys = bags.counts[chosen], bags.keys[chosen]
     sketch = _add_up(counts, random_rows(keys, table.width)) * table.signature
     if width := table.exact_width:
         new = (is_new & is_sketched[pieces.words]).nonzero()
-        spelt = random_rows(pieces.keys[new], width)
-        exact = _add_up(bags.counts[pieces.words[new]], spelt) * table.exact_piece
+        of_pieces = random_rows(pieces.keys[new], width)
+        exact = _add_up(bags.counts[pieces.words[new]], of_pieces) * table.exact_piece
         exact += _add_up(counts, random_rows(keys, width)) * table.exact_word
         sketch += exact.apply("Pad", [0, table.width - width, 0, 0])
     sums += sketch if table.rotation is None else sketch @ table.rotation
     if table.pooling == "mean":
-        sums /= _add_up(bags.counts, is_found.cast("f4").column()).at_least(1)
-    return _unit(sums) if table.unit else sums, is_found
+        sums /= _add_up(bags.counts, (known > 0).cast("f4").column()).at_least(1)
+    return _unit(sums) if table.unit else sums, known
 
 
 def _score(
@@ -148,19 +173,21 @@ def _score(
     index: KeyIndex,
     numbers: Tensor,
     pieces: Pieces,
-    has_row: Tensor,
-) -> Tensor:
+    known: Tensor,
+) -> tuple[Tensor, Tensor]:
+    """Give the scores, and how well either table knows each word."""
     keys = hash_pairs(bags.keys[bags.ids], bags.is_end, bags.texts, bags.n_texts)
     pairs = index.find(keys)
     firsts, ids = pairs.unique()
     pairs = pairs[firsts]
     counts = _damped(_count(ids, firsts.size(), bags.texts, bags.n_texts))
-    sums, is_found, _ = _look_up(bags, scores, index, numbers, pieces, (pairs, counts))
-    is_counted = (has_row | is_found).join(pairs < index.count)
+    found = _look_up(bags, scores, index, numbers, pieces, (pairs, counts))
+    known = known.at_least(found.known)
+    is_counted = (known > 0).join(pairs < index.count)
     squares = index.values(scores.squares[:-1], scores.squares[-1])[numbers.join(pairs)]
     counts = bags.counts.join(counts)
     totals = _add_up(counts * counts, squares.where(is_counted, 0).column())
-    return sums / totals.at_least(1).apply("Sqrt") + scores.bias
+    return found.sums / totals.at_least(1).apply("Sqrt") + scores.bias, known
 
 
 def _look_up(
@@ -181,9 +208,13 @@ def _look_up(
     owners = pieces.words[used]
     selected = numbers.join(of_pieces[used], *(x for x, _ in more))
     counts = bags.counts.join(bags.counts[owners], *(x for _, x in more))
+    hits, n_pieces = (
+        (x >= 0).totals(x, numbers.size()).cast("f4") for x in (owners, pieces.words)
+    )
+    share = hits / (n_pieces + 1)
     return _Found(
         _add_up(counts, take_rows(index, table.rows, selected)),
-        is_known | ((owners >= 0).totals(owners, numbers.size()) > 0),
+        (share * share).unless(is_known, 1),
         stands_in & of_pieces.equals(index.count),
     )
 

@@ -41,12 +41,20 @@ def take_rows(index: KeyIndex, rows: Array | Quantised, numbers: Tensor) -> Tens
     """Store the rows of an index's keys, and fetch some. A missing key has zeros."""
     if not isinstance(rows, Quantised):
         return index.values(rows)[numbers]
+    if (rows.bits == 8).all():
+        codes = index.values(rows.codes.reshape(rows.shape))[numbers]
+        levels = codes.cast("f4") - centre(8)
+    else:
+        levels = _unpack(index, rows, numbers)
+    return levels * index.values(rows.scales)[numbers].column() * rows.column_scales
+
+
+def _unpack(index: KeyIndex, rows: Quantised, numbers: Tensor) -> Tensor:
+    """Fetch the codes of rows that differ in their bits, as distances from zero."""
     graph, width = index.graph, rows.shape[1]
     sizes = row_bytes(rows.bits, width)[index.order]
     moves = np.repeat(rows.starts[index.order] - offsets(sizes)[:-1], sizes)
-    codes = graph.constant(
-        np.append(rows.codes[moves + np.arange(len(moves))], np.uint8(0))
-    )
+    codes = graph.constant(np.pad(rows.codes[moves + np.arange(len(moves))], (0, 1)))
     all_bits = index.values(rows.bits).cast(np.int32)
     starts = ((all_bits * width + 7) // 8).cumsum(exclusive=True)
 
@@ -57,5 +65,4 @@ def take_rows(index: KeyIndex, rows: Array | Quantised, numbers: Tensor) -> Tens
     packed = codes[starts[numbers].column() + (first_bits // 8)[bits]]
     shifted = packed >> (first_bits % 8).cast(np.uint8)[bits]
     levels = (shifted & packed.like(2**each - 1)[bits].column()).cast("f4")
-    levels -= levels.like([n and centre(n) for n in each.tolist()])[bits].column()
-    return levels * index.values(rows.scales)[numbers].column() * rows.column_scales
+    return levels - levels.like([n and centre(n) for n in each.tolist()])[bits].column()

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from sklearn.compose import ColumnTransformer
 from sklearn.utils import _safe_indexing  # in scikit-learn's public API reference
 
@@ -20,6 +21,10 @@ class Branch(NamedTuple):
     columns: list[Hashable]
     outputs: slice | list[int]
     factor: float = 1
+
+
+def as_dense(values: Any) -> Array:
+    return np.asarray(values.toarray() if sparse.issparse(values) else values, float)
 
 
 def takes_table(step: Any) -> bool:
