@@ -149,6 +149,7 @@ def test_the_demo_runs_as_a_module(tmp_path):
     )
     neighbours = next(line for line in out.splitlines() if line.startswith("  sparse"))
     assert any(word in neighbours for word in ("csr", "csc", "coo"))
+    assert out.partition("accuracy ")[0].split()[-1] == "PMIClassifier"
     assert float(out.partition("accuracy ")[2].split()[0]) > 0.5
 
 

@@ -166,6 +166,9 @@ def test_a_text_may_have_several_labels(run, texts, topics):
         assert json.loads(run(f"test new.npz {corpus} --json"))["accuracy"] > 0.9
     model = PMIClassifier.load("new.npz")
     names = np.unique(np.concatenate(y))
+    columns = [np.isin(names, row) for row in y]
+    library = PMIClassifier(8).fit(texts, columns, sample_weight=np.arange(240) > 0)
+    assert_allclose(model.predict_proba(texts), library.predict_proba(texts), atol=1e-6)
     new = [*texts, "qzx vjk", ""]
     rows = read(run(f"predict new.npz {write('n.csv', id=1, text=new)}"))
     expected = [names[row > 0].tolist() for row in model.predict(new)]
@@ -182,6 +185,13 @@ def test_embed_keeps_columns_beside_their_rows(run, texts):
         assert table.pop("id").tolist() == ids
         assert_allclose(table, PMIVectorizer.load("e.npz").transform(new), atol=1e-6)
     assert "gives features" in run(f"predict e.npz {corpus}", 1)
+
+
+def test_a_classifier_is_exported(run, classifier, texts):
+    onnxruntime = pytest.importorskip("onnxruntime")  # the platform tests lack it
+    run("export m.npz -o m.onnx")
+    labels, _ = onnxruntime.InferenceSession("m.onnx").run(None, {"text": texts})
+    assert labels.tolist() == classifier.predict(texts).tolist()
 
 
 def test_a_classifier_is_compressed_and_queried(run, classifier):

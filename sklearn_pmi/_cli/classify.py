@@ -89,7 +89,7 @@ def test(options: Namespace) -> Report:
     """Score a classifier on labelled texts, in all and for each class."""
     model, classes, has_several = _load(options)
     names = {_key(name): name for name in classes}
-    missing = [None] if has_several else [None, []]
+    missing: list[Any] = [None] if has_several else [None, []]
     labelled = (x for x in read_corpus(options) if x.labels not in missing)
     true: list[set[str]] = []
     found: list[set[str]] = []

@@ -10,10 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
+from .._pmi_classifier import PMIClassifier
 from .._pmi_svd_embedder import PMISVDEmbedder
-from .._pmi_vectorizer import PMIVectorizer
 from .._runtime.types import Array
-from .._target_pmi_vectorizer import TargetPMIVectorizer
 from ..datasets import load_docstrings
 from ..inspection import explain
 
@@ -23,25 +22,26 @@ def demo_lines() -> Iterator[str]:
     yield "Reading the docstrings of NumPy, SciPy and scikit-learn..."
     corpus = load_docstrings()
     texts, labels = corpus.data, np.array(corpus.target_names)[corpus.target]
-    yield from _features(texts, labels)
+    yield from _classifier(texts, labels)
     yield from _word_vectors(texts)
 
 
-def _features(texts: list[str], labels: Array) -> Iterator[str]:
+def _classifier(texts: list[str], labels: Array) -> Iterator[str]:
     train, test, y_train, y_test = train_test_split(texts, labels, random_state=0)
     yield f"\nWhich of {len(set(labels))} subpackages is a docstring from?"
-    for features in (
-        TfidfVectorizer(sublinear_tf=True),
-        PMIVectorizer(),
-        TargetPMIVectorizer(),
-    ):
-        model = make_pipeline(features, LinearSVC(random_state=0)).fit(train, y_train)
-        name = f"{type(features).__name__} -> LinearSVC"
-        yield f"  {name:<34} accuracy {model.score(test, y_test):.3f}"
+    model = PMIClassifier().fit(train, y_train)
+    yield f"  PMIClassifier         accuracy {model.score(test, y_test):.3f}"
+    peer = make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC(random_state=0))
+    peer.fit(train, y_train)
+    yield f"  TF-IDF and LinearSVC  accuracy {peer.score(test, y_test):.3f}"
 
-    text = "Design a lowpas butterworth filter"
-    yield f"\nWhy does {text!r}, typo and all, get its label?"
-    yield from (f"  {line}" for line in repr(explain(model, text)).splitlines())
+    yield "\nHow sure is it? Text that it does not know gets a low probability."
+    examples = ["Design a lowpas butterworth filter", "qwzx vbnk jjrt"]
+    for text, row in zip(examples, model.predict_proba(examples), strict=True):
+        yield f"  {text:<36} {row.max():.2f} for {model.classes_[row.argmax()]}"
+
+    yield f"\nWhy does {examples[0]!r}, typo and all, get its label?"
+    yield from (f"  {line}" for line in repr(explain(model, examples[0])).splitlines())
 
 
 def _word_vectors(texts: list[str]) -> Iterator[str]:
