@@ -37,7 +37,13 @@ def files(tmp_path, monkeypatch):
     titles = [starts[i % 3] + " ".join(rng.choice(words, 5)) for i in range(1500)]
     titles += ["Elon Musk"] * 10
     monkeypatch.chdir(tmp_path)
-    pd.DataFrame({"id": 1, "title": titles}).to_csv("posts.csv", index=False)
+    topics = [title[:4].strip() if ":" in title else "other" for title in titles]
+    posts = pd.DataFrame({"id": 1, "title": titles, "topic": topics})
+    posts.to_csv("posts.csv", index=False)
+    posts[:30].to_csv("later.csv", index=False)
+    Path("train.txt").write_text(
+        "\n".join("__label__" + posts.topic + " " + posts.title)
+    )
     Path("posts.jsonl").write_text("\n".join(json.dumps({"title": t}) for t in titles))
     Path("corpus.txt.gz").write_bytes(gzip.compress("\n".join(titles).encode()))
     Path("ratings.tsv").write_text("elon\tmusk\t9\ncar\tmars\t1\ntesla\tcar\t7\n")
