@@ -2,7 +2,7 @@
 
 A class's logit is a sum of its score, the cosine with its centroid and its log prior,
 under slopes that all the classes share. So few slopes need few rows, however many the
-classes. A strongly penalised linear model of all the columns then corrects that sum.
+classes. A penalised linear model of all the columns then corrects that sum.
 """
 
 import numpy as np
@@ -25,7 +25,8 @@ from .fit import Layer
 from .folds import Folds
 from .targets import Target
 
-_C, _STEPS = 0.5, 8  # of the correction: the weight of its loss, and steps of L-BFGS
+_SHRINKAGE = 3 / 4  # of the rows' covariance towards a sphere
+_STEPS = 8  # of L-BFGS, for the correction
 _MOST_CORRECTED = 256  # scores, past which the correction costs much and adds nothing
 _EASY = 0.1  # the error of a probability, below which only some rows are used
 
@@ -36,11 +37,12 @@ def learn_head(layer: Layer, rows: Array, shift: Array, workers: Workers) -> Hea
     `shift` is added to the logits that were learned.
     """
     scores, target, folds = layer.training_scores, layer.target, layer.folds
-    cosines = _held_out_cosines(rows, target, folds, workers)
+    metric = _metric(rows, workers)
+    cosines = _held_out_cosines(rows, metric, target, folds, workers)
     prior, some = prior_logits(target), sample_rows(target, folds)
     slopes = fit_slopes([scores[some], cosines[some]], prior, target, some)
     on_score, on_cosine, on_prior, constant = slopes.tolist()
-    weights = on_cosine * _centroids(rows, target, target.weights)
+    weights = on_cosine * _centroids(rows, metric, target, target.weights)
     bias = on_prior * prior + constant
     logits = on_score * scores + on_cosine * cosines + bias
     accuracy = held_out_accuracy(logits + shift, target, folds) if len(some) else None
@@ -54,23 +56,36 @@ def learn_head(layer: Layer, rows: Array, shift: Array, workers: Workers) -> Hea
     return Head(weights, steps, on_score, bias + shift - offset, offset, accuracy)
 
 
-def _centroids(rows: Array, target: Target, weights: Array) -> Array:
-    """Give a unit column for each class; of two, the second less the first."""
+def _metric(rows: Array, workers: Workers) -> Array:
+    """Give an inner product that discounts what most rows hold, such as a greeting."""
+    some = rows[:: len(rows) // 4096 + 1]
+    covariance, sphere = inner(some, some, workers), np.eye(rows.shape[1], dtype="f4")
+    covariance *= (1 - _SHRINKAGE) * len(sphere) / (covariance.trace() or 1)
+    return np.asarray(np.linalg.inv(covariance + _SHRINKAGE * sphere))
+
+
+def _centroids(rows: Array, metric: Array, target: Target, weights: Array) -> Array:
+    """Give the map from a row to its product with each class's unit centroid.
+
+    Of two classes, it gives the second less the first.
+    """
     members = sparse.csr_array(target.values.T * weights, dtype=np.float32)
     members.eliminate_zeros()
-    centroids = np.ascontiguousarray(unit_rows(members @ rows).T)
+    sums = unit_rows(members @ rows).T
+    centroids = metric @ sums
+    centroids /= np.sqrt((centroids * sums).sum(axis=0) + 1e-12)
     return np.diff(centroids) if target.kind == "binary" else centroids
 
 
 def _held_out_cosines(
-    rows: Array, target: Target, folds: Folds, workers: Workers
+    rows: Array, metric: Array, target: Target, folds: Folds, workers: Workers
 ) -> Array:
     """Give each row's cosines with the centroids of a fold that held it out."""
     cosines = np.zeros((len(rows), target.n_scores), np.float32)
     for training, held_out in zip(
         folds.is_training.T, folds.is_held_out.T, strict=True
     ):
-        centroids = _centroids(rows, target, target.weights * training)
+        centroids = _centroids(rows, metric, target, target.weights * training)
         cosines[held_out] = product(rows[held_out], centroids, workers)
     return cosines
 
@@ -91,7 +106,7 @@ def _correction(
         added = product(columns, flat.astype("f4").reshape(len(mean), -1), workers)
         loss, found = log_loss(logits + added, truth, weights, target.kind)
         gradient = inner(columns, weights[:, None] * (found - truth), workers)
-        return _C * loss + flat @ flat / 2, _C * gradient.ravel() + flat
+        return loss + flat @ flat / 2, gradient.ravel() + flat
 
     start, options = np.zeros(len(mean) * target.n_scores), {"maxiter": _STEPS}
     best = optimize.minimize(
