@@ -36,18 +36,14 @@ def svd(options: Any) -> None:
         embedder._options(),
     )
     width = vectorizer.max_contexts
-    table = weighting.apply(
-        counts._pairs, counts.term_counts, counts.term_counts[:width], workers
-    )
+    terms = counts.term_counts
+    table = weighting.of(counts._pairs, terms, terms[:width], workers).whole(workers)
     matrix, values = table.to_scipy(width), {}
 
     def ours() -> None:
         with workers.serial_blas():
-            factors = truncated_svd(
-                table, width, 100, np.random.RandomState(0), workers
-            )
-            factors.left(factors.values, workers)
-        values["ours"] = factors.values
+            rng = np.random.RandomState(0)
+            values["ours"] = truncated_svd(table, width, 100, rng, workers)[0]
 
     def scipy(solver: str) -> None:
         found = svds(matrix, 100, tol=1e-2, solver=solver, random_state=0)

@@ -1,4 +1,4 @@
-"""Wikipedia to word vectors: time and memory beside the peers, and time by stage."""
+"""Wikipedia to word vectors: time and memory beside the peers."""
 
 import re
 from collections import Counter
@@ -18,7 +18,6 @@ from measure import apart, seconds
 from peers import PEERS, train, write_tokens
 from scipy import sparse
 from scipy.sparse.linalg import svds
-from stages import print_stages
 
 
 def ours(data: Path) -> float:
@@ -58,9 +57,7 @@ def count_and_factorise(texts: list[str], window: int = 15, width: int = 10_000)
 
 
 def main() -> None:
-    options = parse_arguments(
-        __doc__, ["ours", "skipgram", "cbow", "by_hand", "stages"]
-    )
+    options = parse_arguments(__doc__, ["ours", "skipgram", "cbow", "by_hand"])
     runs = [apart(ours, options.data) for _ in range(3)]
     rows = {}
     tokens = options.cache / "wikipedia.txt"
@@ -78,8 +75,6 @@ def main() -> None:
         print_row(
             title, f"{time:.1f}", f"{time / rows['sklearn-pmi'][0]:.1f}", f"{peak:.2f}"
         )
-    if "stages" in options.only:
-        apart(print_stages, options.data)
 
 
 if __name__ == "__main__":

@@ -245,7 +245,9 @@ class CorpusCounts:
 
     def _pmi(self) -> CSRArrays:
         """Give the textbook PMI of every stored pair."""
-        return Weighting().apply(self._pairs, *self._margins, Workers())
+        pairs, workers = self._pairs, Workers()
+        weighted = Weighting().of(pairs, *self._margins, workers, pairs.data.dtype)
+        return weighted.whole(workers)
 
     def _only(self, numbers: Array) -> "CorpusCounts":
         """Give some of the terms, with no pairs and no documents."""

@@ -4,7 +4,7 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ._corpus_counts import CorpusCounts
@@ -13,7 +13,6 @@ from ._estimator.pooling_step import PoolingStep
 from ._estimator.validation import read_counts, sample_rows
 from ._features.poolings import POOLINGS, Embedding, learn_pooling
 from ._linalg.csr import CSRArrays, transpose
-from ._linalg.dense import unit_rows
 from ._runtime.checks import (
     check_choice,
     check_integer,
@@ -26,9 +25,8 @@ from ._runtime.types import Array, FilePath
 from ._text.containers import forget_columns, row_labels_of
 from ._text.vocabulary import WordCounts
 from ._word_vectors.factorisation import factorise
-from ._word_vectors.islands import find_islands, lookalikes
 from ._word_vectors.pmi import Weighting, plain_margins
-from ._word_vectors.subwords import add_spelling
+from ._word_vectors.subwords import add_subwords
 from ._word_vectors.vectors import WordVectors
 
 _FOLLOW = (
@@ -347,27 +345,11 @@ class PMISVDEmbedder(PoolingStep):
     ) -> tuple[Array, Array]:
         """Give the singular values and the word vectors."""
         k, terms = int(self.n_components), corpus.terms
-        islands = find_islands(corpus.table, len(corpus.context_counts))
-        values, vectors = factorise(
-            corpus.table,
-            terms.counts,
-            corpus.context_counts,
-            k,
-            workers,
-            weighting=weighting,
-            singular_value_power=self.singular_value_power,
-            random_state=self.random_state,
-        )
-        if rank := len(values):
-            lost = ~unit_rows(vectors, out=vectors).any(axis=1)
-            if self.subword_weight and corpus.is_named:
-                weight = float(self.subword_weight)
-                add_spelling(
-                    terms.words, terms.counts, vectors, [vectors], weight, workers
-                )
-                unit_rows(vectors, out=vectors)
-            vectors[lost] = 0
-            vectors[lookalikes(islands, [vectors])] = 0
+        table = weighting.of(corpus.table, terms.counts, corpus.context_counts, workers)
+        rng = check_random_state(self.random_state)
+        values, vectors = factorise(table, k, self.singular_value_power, rng, workers)
+        if (rank := len(values)) and self.subword_weight and corpus.is_named:
+            add_subwords(terms, vectors, float(self.subword_weight), workers)
         if rank < k:
             warnings.warn(_short_rank(k, rank, corpus), stacklevel=3)
             vectors = np.pad(vectors, [(0, 0), (0, k - rank)])

@@ -7,21 +7,32 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
+import reference
 from checks import assert_same_counts, uncut
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.preprocessing import normalize
 
 from sklearn_pmi import CooccurrenceVectorizer, CorpusCounts, PMISVDEmbedder
 from sklearn_pmi._counting.spool import spool
 from sklearn_pmi._linalg.csr import CSRArrays
 from sklearn_pmi._runtime.memory import release
 
+TEXTBOOK = {
+    "pmi": "raw",
+    "context_smoothing": 1,
+    "frequency_threshold": None,
+    "frequency_power": 0,
+    "singular_value_power": 1,
+}
+
 
 def use_files(monkeypatch):
     monkeypatch.setattr("sklearn_pmi._counting.pairs._IN_MEMORY", 0)
 
 
-def use_bytes(monkeypatch):
+def use_a_sample(monkeypatch):
     monkeypatch.setattr("sklearn_pmi._word_vectors.factorisation._LARGE", 0)
+    monkeypatch.setattr("sklearn_pmi._word_vectors.factorisation._ENOUGH_ROWS", 20)
     monkeypatch.setattr("sklearn_pmi._word_vectors.pmi._BAND", 5000)
 
 
@@ -79,31 +90,62 @@ def test_a_released_table_leaves_memory_and_keeps_its_values():
 
 
 @pytest.fixture(scope="module")
-def documents():
-    """Thirty topics, among words of very different frequencies."""
+def counts():
+    """Ten topics, among words of very different frequencies."""
     rng = np.random.default_rng(0)
     ranks = rng.zipf(1.3, (3000, 30)) % 900
-    ranks[:, ::2] = ranks[:, ::2] // 30 * 30 + rng.integers(30, size=(3000, 1))
-    return [*ranks.tolist(), ["alone"]]
+    ranks[:, ::2] = ranks[:, ::2] // 10 * 10 + rng.integers(10, size=(3000, 1))
+    documents = [*ranks.tolist(), ["alone"]]
+    total = uncut(documents[:1000]) + uncut(documents[1000:])
+    return CooccurrenceVectorizer.from_counts(
+        total, min_count=1, max_contexts=400
+    ).counts_
 
 
-@pytest.mark.parametrize("pmi", ["soft", "raw"])
-def test_rounded_weights_give_nearly_the_same_vectors(documents, monkeypatch, pmi):
-    counts = uncut(documents[:1000]) + uncut(documents[1000:])
-    exact = PMISVDEmbedder(30, pmi=pmi).fit(counts)
-    use_bytes(monkeypatch)
-    one, three = (PMISVDEmbedder(30, pmi=pmi, n_jobs=n).fit(counts) for n in (1, 3))
+def embed(counts, k=10, **params):
+    return PMISVDEmbedder(k, subword_weight=0, **params).fit(counts)
+
+
+def test_axes_from_half_of_the_rows_give_nearly_the_same_vectors(counts, monkeypatch):
+    exact = embed(counts)
+    use_a_sample(monkeypatch)
+    one, three = embed(counts, n_jobs=1), embed(counts, n_jobs=3)
     assert_array_equal(one.components_, three.components_)
     assert not np.array_equal(one.components_, exact.components_)
-    assert_allclose(one.singular_values_, exact.singular_values_, rtol=1e-3)
+    assert_allclose(one.singular_values_, exact.singular_values_, rtol=0.05)
     cosines = [x.components_.T @ x.components_ for x in (one, exact)]
-    assert np.abs(np.subtract(*cosines)).mean() < 0.005
+    assert np.abs(np.subtract(*cosines)).mean() < 0.05
     assert not one.word_vectors_["alone"].any()
 
 
-@pytest.mark.parametrize("shape", [(900, 200), (30, 900)])
-def test_a_very_wide_or_narrow_table_is_not_rounded(monkeypatch, shape):
-    X = np.random.default_rng(0).poisson(0.3, shape)
-    expected = PMISVDEmbedder(4, context="row").fit_transform(X)
-    use_bytes(monkeypatch)
-    assert_array_equal(PMISVDEmbedder(4, context="row").fit_transform(X), expected)
+def test_a_sampled_table_is_factorised_exactly_on_the_axes_of_its_sample(
+    counts, monkeypatch
+):
+    use_a_sample(monkeypatch)
+    monkeypatch.setattr(
+        "sklearn_pmi._word_vectors.factorisation._SAMPLE_TOLERANCE", 1e-4
+    )
+    found = embed(counts, **TEXTBOOK)
+    weights = reference.pmi(counts.cooccurrence.toarray())
+    n_pairs = len(weights) // 2
+    rows = 2 * np.arange(n_pairs) + np.random.RandomState(0).randint(2, size=n_pairs)
+    axes = np.linalg.svd(weights[rows], full_matrices=False)[2][:10]
+    left, values, _ = np.linalg.svd(weights @ axes.T, full_matrices=False)
+    assert_allclose(found.singular_values_, values, rtol=1e-3)
+    expected = normalize(left * values)
+    assert_allclose(
+        found.components_.T @ found.components_, expected @ expected.T, atol=5e-3
+    )
+
+
+def test_a_table_with_few_rows_for_each_component_is_not_sampled(counts, monkeypatch):
+    expected = embed(counts, 50).components_
+    use_a_sample(monkeypatch)
+    assert_array_equal(embed(counts, 50).components_, expected)
+
+
+def test_a_wide_table_is_not_sampled(monkeypatch):
+    X = np.random.default_rng(0).poisson(0.3, (900, 200))
+    expected = embed(X, 4, context="row").components_
+    use_a_sample(monkeypatch)
+    assert_array_equal(embed(X, 4, context="row").components_, expected)

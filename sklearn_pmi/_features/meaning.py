@@ -9,7 +9,7 @@ from .._linalg.product import multiply
 from .._linalg.sketch import add_random_rows, random_rows
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
-from .._word_vectors.factorisation import factorise
+from .._word_vectors.factorisation import factorise_within
 from .documents import BAND, Documents
 from .evidence import Evidence
 from .subwords import Subwords
@@ -30,8 +30,7 @@ def pmi_vectors(counts: Totals, evidence: Evidence, k: int, workers: Workers) ->
     _, keys, weights, _, documents = evidence
     within = documents.spread(random_rows(keys, k, weights), workers, n_contexts)
     within *= weights[:n_contexts, None]
-    contexts = terms.counts[:n_contexts]
-    vectors = factorise(pairs, terms.counts, contexts, k, workers, within=within)[1]
+    vectors = factorise_within(pairs, terms.counts, within, workers)
     if vectors.shape[1] < k:
         vectors = np.pad(vectors, [(0, 0), (0, k - vectors.shape[1])])
     parts = [vectors[rows] for rows in spans(len(vectors), BAND)]

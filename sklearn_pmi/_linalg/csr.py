@@ -56,6 +56,13 @@ class CSRArrays(NamedTuple):
         entries = slice(indptr[0], indptr[-1])
         return CSRArrays(indptr - indptr[0], self.indices[entries], self.data[entries])
 
+    def take(self, rows: Array) -> "CSRArrays":
+        """Copy some rows. This is for few or long ones, since Python visits each."""
+        starts, stops = self.indptr[rows], self.indptr[rows + 1]
+        runs = [slice(0), *map(slice, starts.tolist(), stops.tolist())]
+        indices, data = (np.concatenate([x[run] for run in runs]) for x in self[1:])
+        return CSRArrays(offsets(stops - starts), indices, data)
+
     def copy_of(self, rows: slice) -> "CSRArrays":
         indptr, indices, data = self.view_of(rows)
         return CSRArrays(indptr, indices.copy(), data.copy())

@@ -6,7 +6,6 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from . import product_kernel
 from .csr import CSRArrays
-from .rounded import RoundedTable
 
 STRIP: int = product_kernel.STRIP
 VARIANT = len(product_kernel.VARIANTS) - 1
@@ -31,18 +30,12 @@ def multiply(table: CSRArrays, x: Array, workers: Workers) -> Array:
     return out
 
 
-def gram(
-    table: CSRArrays | RoundedTable, x: Array, workers: Workers
-) -> tuple[Array, Array]:
-    """Return ``table @ x`` and ``table.T @ table @ x``, for an `x` from `strip`."""
-    image = np.empty((table.n_rows, STRIP), np.float32)
+def gram(table: CSRArrays, x: Array, workers: Workers) -> Array:
+    """Return ``table.T @ table @ x``, for up to STRIP columns from `strip`."""
 
     def product(rows: slice) -> Array:
-        out = aligned_zeros(len(x))
-        if isinstance(table, CSRArrays):
-            product_kernel.gram(*table.band(rows), x, image[rows], out, VARIANT)
-        else:
-            product_kernel.gram_rounded(*table.band(rows), x, image[rows], out, VARIANT)
+        image, out = aligned_zeros(rows.stop - rows.start), aligned_zeros(len(x))
+        product_kernel.gram(*table.band(rows), x, image, out, VARIANT)
         return out
 
     # Each band has a sum of its own, so it must be long enough to pay for that.
@@ -51,21 +44,21 @@ def gram(
     total = next(parts)
     for part in parts:
         total += part
-    return image, total
+    return total
 
 
 def strip(x: Array) -> Array:
-    """Copy up to STRIP columns so that each row fills one cache line."""
-    out = aligned_zeros(len(x))
+    """Copy x, with columns of zeros added so that each row fills whole cache lines."""
+    out = aligned_zeros(len(x), -(-x.shape[1] // STRIP) * STRIP)
     out[:, : x.shape[1]] = x
     return out
 
 
-def aligned_zeros(n_rows: int) -> Array:
-    size = n_rows * STRIP * 4
+def aligned_zeros(n_rows: int, width: int = STRIP) -> Array:
+    size = n_rows * width * 4
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(np.float32).reshape(n_rows, STRIP)
+    return memory[start : start + size].view(np.float32).reshape(n_rows, width)
 
 
 def multiply_dense(rows: Array, x: Array, workers: Workers) -> Array:

@@ -138,8 +138,6 @@ TARGET static void NAME(multiply)(Sparse a, const float *x, int64_t width, float
     }
 }
 
-#include "rounded_loops.h"
-
 #undef ADD
 #undef ADD_FOUR
 #undef ADD_TERM

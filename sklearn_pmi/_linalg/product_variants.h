@@ -8,7 +8,6 @@
 #define FAR_AHEAD 1024 /* the same, for the entries themselves */
 #define BATCH 8 /* entries whose indices are read together */
 #define TILE 200000 /* entries of the sparse matrix that are kept in cache */
-#define GROUP 32 /* rows of a rounded table that share a dense head */
 
 typedef struct {
     int64_t n_rows;
@@ -17,26 +16,13 @@ typedef struct {
     const float *values;
 } Sparse;
 
-typedef struct {
-    int64_t n_rows;
-    const int64_t *indptr;
-    const void *indices;
-    const int8_t *codes;
-    const float *steps;
-    const int64_t *head_starts;
-    const int8_t *heads;
-    float *scratch; /* room for a row, and FAR_AHEAD more */
-} Rounded;
-
 typedef void (*Gram)(Sparse, const float *, float *, float *);
-typedef void (*GramRounded)(Rounded, const float *, float *, float *);
 typedef void (*Multiply)(Sparse, const float *, int64_t, float *);
 
 /* Each loop comes twice: [0] takes int32 indices and [1] uint16. */
 typedef struct {
     const char *name;
     Gram gram[2];
-    GramRounded gram_rounded[2];
     Multiply multiply[2];
 } Variant;
 
@@ -56,12 +42,9 @@ typedef struct {
 static int list_variants(Variant found[3])
 {
     const Gram gram[2][N_SETS] = {EACH_SET(gram_32), EACH_SET(gram_16)};
-    const GramRounded rounded[2][N_SETS] = {EACH_SET(gram_rounded_32),
-                                            EACH_SET(gram_rounded_16)};
     const Multiply multiply[2][N_SETS] = {EACH_SET(multiply_32), EACH_SET(multiply_16)};
     for (int set = 0; set < N_SETS; set++)
         found[set] = (Variant){SET_NAMES[set], {gram[0][set], gram[1][set]},
-                               {rounded[0][set], rounded[1][set]},
                                {multiply[0][set], multiply[1][set]}};
     return count_sets();
 }

@@ -9,37 +9,40 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from .._linalg.csr import CSRArrays, offsets
-from .._linalg.dense import unit_rows
+from .._linalg.dense import norms
+from .._linalg.product import multiply
+from .._runtime.threads import Workers
 from .._runtime.types import Array
+from .pmi import WeightedTable
 
 _LINKS = 4  # contexts of each term that are followed, the most frequent first
-_ALIKE = 0.995  # a cosine at which two terms look the same
-_MOST_COMPARED = 4096  # terms whose cosines with each other are taken at once
+_WHOLE = 0.9  # of a component, for the solver's error leaves a little of it elsewhere
 
 
-def lookalikes(islands: Array, tables: list[Array]) -> Array:
-    """Mark the small islands in which a term looks like a term of another one."""
-    alike = np.any([_alike(islands, vectors) for vectors in tables], axis=0)
-    return np.asarray(np.isin(islands, islands[alike]))
+def replace_unreached(
+    left: Array, table: WeightedTable, rng: np.random.RandomState, workers: Workers
+) -> None:
+    """Replace the rows of U for the islands that have no component of their own.
+
+    Strays beside a corpus get zeros. Where no island has most of the terms, there is no
+    such corpus, and they get a random projection of their weights, which keeps the
+    terms of an island close and the islands apart.
+    """
+    islands = _find_islands(table.counts, table.width)
+    # The squares of a column of U add up to 1, so this counts an island's components.
+    unreached = np.bincount(islands, norms(left) ** 2)[islands] < _WHOLE
+    left[unreached] = 0
+    has_contexts = np.diff(table.counts.indptr) > 0
+    if np.bincount(islands, has_contexts).max() <= has_contexts.sum() / 2:
+        rows = np.flatnonzero(unreached & has_contexts)
+        weights = table.take(rows, workers)
+        contexts, columns = np.unique(weights.indices, return_inverse=True)
+        directions = rng.standard_normal((left.shape[1], len(contexts))).T
+        weights = weights._replace(indices=columns.astype(np.int32))
+        left[rows] = multiply(weights, directions, workers)
 
 
-def _alike(islands: Array, vectors: Array) -> Array:
-    alike = np.zeros(len(vectors), bool)
-    sizes = np.bincount(islands)
-    # The largest island is the corpus proper, unless it is just one among equals.
-    small = (sizes[islands] <= len(vectors) / 2) & vectors.any(axis=1)
-    rows = np.flatnonzero(small)
-    unit = unit_rows(vectors[rows])
-    # Vectors that look alike are close in any one direction, so neighbours suffice.
-    order = np.argsort(unit.sum(axis=1), kind="stable")
-    for start in range(0, len(rows), _MOST_COMPARED // 2):
-        part = order[start : start + _MOST_COMPARED]
-        apart = islands[rows[part]][:, None] != islands[rows[part]]
-        alike[rows[part]] |= ((unit[part] @ unit[part].T > _ALIKE) & apart).any(axis=1)
-    return alike
-
-
-def find_islands(table: CSRArrays, width: int) -> Array:
+def _find_islands(table: CSRArrays, width: int) -> Array:
     """Label each term. A few links of each are enough to join most of real text."""
     sizes = np.diff(table.indptr)
     labels = _components(table, width, np.minimum(sizes, _LINKS))

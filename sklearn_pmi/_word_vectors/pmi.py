@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_array, check_non_negative
 
-from .._linalg.csr import CSRArrays, canonical, check_structure
-from .._linalg.rounded import RoundedTable
+from .._linalg.csr import CSRArrays, canonical, check_structure, offsets
+from .._linalg.product import multiply, strip
 from .._runtime.checks import check_choice, check_real
 from .._runtime.memory import release
-from .._runtime.threads import Workers
+from .._runtime.threads import Workers, bands
 from .._runtime.types import Array
 from . import pmi_kernel
 
@@ -23,6 +23,78 @@ SCHEMES: dict[str, Callable[[Array], object]] = {
     "raw": lambda x: np.log(x, out=x),
 }
 _BAND = 2**19  # entries, which stay in cache through their passes
+
+
+class WeightedTable(NamedTuple):
+    """A table of counts whose weights are worked out as they are needed.
+
+    ratio / shift = count * term_ratio[term] * context_ratio[context]
+    weight = scheme(ratio / shift) * term_emphasis[term] * context_emphasis[context]
+    """
+
+    counts: CSRArrays
+    scheme: Callable[[Array], object]
+    term_ratio: Array
+    context_ratio: Array
+    term_emphasis: Array
+    context_emphasis: Array
+
+    @property
+    def width(self) -> int:
+        return len(self.context_ratio)
+
+    def whole(self, workers: Workers) -> CSRArrays:
+        """Give all the weights, in a table that shares the indices of the counts."""
+        out = self.counts._replace(data=self._room(self.counts.size))
+
+        def fill(rows: slice) -> None:
+            self._weigh(self.counts.view_of(rows), rows, out.view_of(rows).data)
+
+        workers.run(fill, out.bands(_BAND), "Weighting")
+        return out
+
+    def take(self, rows: Array, workers: Workers) -> CSRArrays:
+        """Give the weights of some rows."""
+        indptr = offsets(np.diff(self.counts.indptr)[rows])
+        indices = np.empty(indptr[-1], self.counts.indices.dtype)
+        out = CSRArrays(indptr, indices, self._room(len(indices)))
+
+        def fill(band: slice) -> None:
+            counts, part = self.counts.take(rows[band]), out.view_of(band)
+            part.indices[:] = counts.indices
+            self._weigh(counts, rows[band], part.data)
+
+        workers.run(fill, bands(indptr, _BAND), "Weighting")
+        return out
+
+    def times(self, x: Array, workers: Workers) -> Array:
+        """Return ``weights @ x``, holding only a band of the weights at a time."""
+        out = np.empty((self.counts.n_rows, x.shape[1]), np.float32)
+        padded = strip(x)
+
+        def fill(rows: slice) -> None:
+            counts = self.counts.view_of(rows)
+            weights = counts._replace(data=self._room(counts.size))
+            self._weigh(counts, rows, weights.data)
+            out[rows] = multiply(weights, padded, Workers(1))[:, : x.shape[1]]
+
+        size = min(_BAND, self.counts.size / 8 + 2**14)  # so that threads have shares
+        workers.run(fill, self.counts.bands(size), "Projecting")
+        return out
+
+    def _room(self, size: int) -> Array:
+        return np.empty(size, self.term_ratio.dtype)
+
+    def _weigh(self, counts: CSRArrays, rows: slice | Array, out: Array) -> None:
+        """Write the weights of `counts`, which are those rows of the table."""
+        indptr, indices, data = counts
+        ratios = self.term_ratio[rows], self.context_ratio
+        emphases = self.term_emphasis[rows], self.context_emphasis
+        data = data.astype(out.dtype, copy=False)
+        pmi_kernel.scale(indptr, indices, data, *ratios, out)
+        self.scheme(out)
+        pmi_kernel.scale(indptr, indices, out, *emphases, out)
+        release(*self.counts)
 
 
 @dataclass(frozen=True)
@@ -42,79 +114,29 @@ class Weighting:
         check_real("frequency_threshold", self.frequency_threshold, None, open_low=True)
         check_real("frequency_power", self.frequency_power, high=1)
 
-    def apply(
+    def of(
         self,
         table: CSRArrays,
         term_counts: Array,
         context_counts: Array,
         workers: Workers,
-    ) -> CSRArrays:
-        """Weight a table. The result shares its indices and has its type."""
-        out = table._replace(data=np.empty_like(table.data))
-        weigh = self._weigher(table, term_counts, context_counts, workers)
-        workers.run(
-            lambda rows: weigh(rows, out.view_of(rows).data),
-            table.bands(_BAND),
-            "Weighting",
-        )
-        return out
-
-    def apply_rounded(
-        self,
-        table: CSRArrays,
-        term_counts: Array,
-        context_counts: Array,
-        workers: Workers,
-    ) -> RoundedTable:
-        """Weight a table into a quarter of the room, never holding all the weights."""
-        out = RoundedTable.like(table)
-        weigh = self._weigher(table, term_counts, context_counts, workers)
-
-        def fill(rows: slice) -> None:
-            band = table.view_of(rows)
-            weights = np.empty_like(band.data)
-            weigh(rows, weights)
-            out.put(rows, band._replace(data=weights.astype(np.float32, copy=False)))
-            release(*table)
-
-        workers.run(fill, out.bands(_BAND), "Weighting")
-        return out
-
-    def _weigher(
-        self,
-        table: CSRArrays,
-        term_counts: Array,
-        context_counts: Array,
-        workers: Workers,
-    ) -> Callable[[slice, Array], None]:
-        """Give a function that writes the weights of some rows to an array."""
+        dtype: Any = np.float32,
+    ) -> WeightedTable:
+        """Find the factors that weight the rows and the columns of a table."""
         total = max(term_counts.sum(dtype=np.float64), np.finfo(np.float64).tiny)
         keep_term = self._kept(term_counts / total)
         keep_context = self._kept(context_counts / total)
         row_sums, column_sums = margins(table, keep_term, keep_context, workers)
         smoothed = np.where(column_sums > 0, column_sums**self.context_smoothing, 0)
-        # ratio / shift = count * term_ratio[term] * context_ratio[context]
-        term_ratio, context_ratio, term_emphasis, context_emphasis = (
-            factors.astype(table.data.dtype)
-            for factors in (
-                _divide(keep_term, row_sums * self.shift),
-                _divide(keep_context * smoothed.sum(), smoothed),
-                (term_counts * keep_term) ** self.frequency_power,
-                (context_counts * keep_context) ** (self.frequency_power / 2),
-            )
+        factors = (
+            _divide(keep_term, row_sums * self.shift),
+            _divide(keep_context * smoothed.sum(), smoothed),
+            (term_counts * keep_term) ** self.frequency_power,
+            (context_counts * keep_context) ** (self.frequency_power / 2),
         )
-
-        def weigh(rows: slice, out: Array) -> None:
-            indptr, indices, counts = table.view_of(rows)
-            pmi_kernel.scale(
-                indptr, indices, counts, term_ratio[rows], context_ratio, out
-            )
-            SCHEMES[self.pmi](out)
-            pmi_kernel.scale(
-                indptr, indices, out, term_emphasis[rows], context_emphasis, out
-            )
-
-        return weigh
+        return WeightedTable(
+            table, SCHEMES[self.pmi], *(x.astype(dtype) for x in factors)
+        )
 
     def _kept(self, frequency: Array) -> Array:
         """Give the share of a word's tokens that word2vec's subsampling would keep."""
@@ -172,7 +194,8 @@ def pmi_matrix(
     check_non_negative(counts, "pmi_matrix")
     table, width = CSRArrays.of(canonical(counts), np.float64), counts.shape[1]
     workers = Workers()
-    weights = weighting.apply(table, *plain_margins(table, width, workers), workers)
+    sums = plain_margins(table, width, workers)
+    weights = weighting.of(table, *sums, workers, np.float64).whole(workers)
     result = weights._replace(indices=table.indices.copy()).to_scipy(width)
     if pmi == "positive":
         result.eliminate_zeros()

@@ -1,25 +1,24 @@
-"""The SVD of a sparse table on the span of some given directions, in one product."""
+"""The SVD of a weighted table on the span of some given directions, in one product."""
 
 import numpy as np
 from scipy import linalg
 
-from .._linalg.csr import CSRArrays
 from .._linalg.dense import descending_eigh, inner, product
-from .._linalg.product import multiply
 from .._runtime.threads import Workers
 from .._runtime.types import Array
+from .pmi import WeightedTable
 
 _NOISE = 1e-6  # an eigenvalue below this share of the largest is float32's rounding
 
 
 def projected_svd(
-    table: CSRArrays, within: Array, power: float, workers: Workers
+    table: WeightedTable, within: Array, power: float, workers: Workers
 ) -> tuple[Array, Array]:
     """Give the singular values, and U times a power of their shares of the largest."""
     if not within.any():
-        return np.zeros(0), np.zeros((table.n_rows, 0), np.float32)
+        return np.zeros(0), np.zeros((table.counts.n_rows, 0), np.float32)
     basis = product(within, whitening(inner(within, within, workers)), workers)
-    images = multiply(table, basis, workers)
+    images = table.times(basis, workers)
     squares, axes = leading_eigenpairs(inner(images, images, workers))
     values = np.sqrt(squares)
     scales = (values / values.max(initial=0)) ** power / values

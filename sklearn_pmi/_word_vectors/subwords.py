@@ -4,8 +4,6 @@ The vectors are fitted to the pieces of the words by ridge regression. Adding th
 prediction makes words that share a stem or an ending share part of their vectors.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import sparse
 
@@ -16,6 +14,7 @@ from .._linalg.ridge import Ridge
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text.pieces import Pieces, find_pieces
+from .._text.vocabulary import WordCounts
 
 _RIDGE = 2.0
 _STEPS = 5  # of conjugate gradients; stopping early is part of the regularisation
@@ -26,24 +25,21 @@ _MEANINGLESS, _MEANINGFUL = 0.03, 0.10
 _SERIAL = Workers(1)
 
 
-def add_spelling(
-    words: Sequence[str],
-    counts: Array,
-    vectors: Array,
-    tables: list[Array],
-    weight: float,
-    workers: Workers,
+def add_subwords(
+    terms: WordCounts, vectors: Array, weight: float, workers: Workers
 ) -> None:
-    """Add `weight` times its centred prediction to each table of vectors, in place.
+    """Add `weight` times its centred prediction to each unit vector, in place.
 
-    `vectors` tells how far spelling predicts meaning, which scales the weight.
+    The weight falls where spelling hardly predicts meaning. Zero vectors stay zero, and
+    the others end at unit length.
     """
+    words, counts, has_vector = terms.words, terms.counts, vectors.any(axis=1)
     # In order of spelling, neighbouring rows use the same pieces, which stay in cache.
     order = np.array(sorted(range(len(words)), key=words.__getitem__), np.intp)
     pieces = find_pieces([words[i] for i in order.tolist()], prefixes=True)
     # A prefix that two words hold says something; an n-gram needs three.
     pieces = pieces.select(pieces.totals() >= np.where(pieces.is_prefix, 2, 3))
-    trust = _trust_of(counts * vectors.any(axis=1))[order]
+    trust = _trust_of(counts * has_vector)[order]
 
     # A spread of the components is enough to judge by.
     some = vectors[:, :: -(-vectors.shape[1] // (2 * STRIP))][order]
@@ -64,8 +60,10 @@ def add_spelling(
         predicted = multiply(features, solution, _SERIAL).take(back, axis=0)
         part += predicted[:, : part.shape[1]]
 
-    strips = [x[:, columns] for x in tables for columns in spans(x.shape[1], STRIP)]
-    ridge.suit(workers).run(add, strips, "Spelling")
+    strips = [vectors[:, columns] for columns in spans(vectors.shape[1], STRIP)]
+    ridge.suit(workers).run(add, strips, "Subwords")
+    vectors[~has_vector] = 0
+    unit_rows(vectors, out=vectors)
 
 
 def _features(pieces: Pieces) -> tuple[CSRArrays, int]:
