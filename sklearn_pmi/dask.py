@@ -208,7 +208,8 @@ def _count_pairs(
 ) -> Totals:
     most = offsets(np.minimum(pair_work(selection.terms, window), selection.n_contexts))
     blocks = bands(most, min(_BLOCK_ENTRIES, most[-1] / _MIN_BLOCKS))
-    plan, shared = _share(_Plan(selection, window, blocks)), _share(tokenizer)
+    columns, shared = columns_of(selection.terms.words), _share(tokenizer)
+    plan = _share((columns, selection.n_contexts, window, blocks))
     count = _dask.delayed(_count, nout=1 + len(blocks))
     counted = [list(count(part, shared, plan)) for part in partitions]
     samples, *by_block = zip(*counted, strict=True)
@@ -217,14 +218,6 @@ def _count_pairs(
         *(_reduce(sum_tables, x, selection.n_contexts, Workers(1)) for x in by_block),
     )
     return Totals(selection, window, tokenizer.settings(), stack(sums, workers), sample)
-
-
-class _Plan:
-    """What every partition needs to count its pairs."""
-
-    def __init__(self, selection: Selection, window: Window, blocks: list[slice]):
-        self.columns = columns_of(selection.terms.words)
-        self.width, self.window, self.blocks = selection.n_contexts, window, blocks
 
 
 class _Shared:
@@ -270,12 +263,8 @@ def _partitions(documents: Any) -> list[Any]:
     _check_distributed(documents)
     if not hasattr(documents, "ndim"):
         # A bag's partition may be a generator, which cannot go between workers.
-        documents = documents.map_partitions(_as_list)
+        documents = documents.map_partitions(lambda partition: list(partition))
     return list(documents.to_delayed())
-
-
-def _as_list(partition: Any) -> list[Any]:
-    return list(partition)
 
 
 def _reduce(function: Callable[..., Any], parts: Sequence[Any], *args: Any) -> Any:
@@ -338,15 +327,13 @@ def _word_counts(
 
 
 def _count(
-    partition: Any, tokenizer: _Shared, shared: _Shared
+    partition: Any, tokenizer: _Shared, plan: _Shared
 ) -> tuple[Sample | CSRArrays, ...]:
     """Give a partition's sample of documents, and then each block of its table."""
-    plan, workers = shared.value, Workers(1)
+    (columns, width, window, blocks), workers = plan.value, Workers(1)
     with TokenStore(tokenizer.value.chunks(_documents(partition), workers)) as store:
-        table, sample = count_store(
-            store, plan.columns, plan.width, plan.window, workers
-        )
-    return sample, *(table.copy_of(rows) for rows in plan.blocks)
+        table, sample = count_store(store, columns, width, window, workers)
+    return sample, *(table.copy_of(rows) for rows in blocks)
 
 
 def _transform(partition: Any, model: _Shared, empty: Array) -> Array:

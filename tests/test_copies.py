@@ -46,14 +46,14 @@ def without_a_word(rng, texts):
         np.r_[EVERY, np.tile(EVERY[:100], 2)],
         np.r_[EVERY, np.tile(EVERY[:100], 9)],
         np.random.default_rng(0).choice(N, N),
-        np.r_[EVERY, EVERY, np.zeros(2000, int)],
+        np.r_[EVERY, EVERY, np.repeat([0, 1, 2], [900, 800, 700])],
     ],
-    ids=["doubled", "some tripled", "some tenfold", "bootstrap", "and a form letter"],
+    ids=["doubled", "some tripled", "some tenfold", "bootstrap", "and form letters"],
 )
 def test_a_copied_table_leaks_nothing(rng, rows):
     X, y = by_chance(rng)
-    found = TargetPMIVectorizer(1).fit_transform(X[rows], y[rows])[rows > 0, -1]
-    assert roc_auc_score(y[rows[rows > 0]], found) < 0.6
+    found = TargetPMIVectorizer(1).fit_transform(X[rows], y[rows])[rows > 2, -1]
+    assert roc_auc_score(y[rows[rows > 2]], found) < 0.6
 
 
 @pytest.mark.parametrize("n_copies", [N // 2, N, 3 * N])
@@ -91,6 +91,14 @@ def test_sentences_without_spaces_are_told_from_names(rng, length, are_copies):
 def test_ids_that_each_occur_three_times_are_honest(rng):
     X, y = by_chance(rng, length=2)
     assert leak(np.tile(X, 3), np.tile(y, 3)) > 0.95
+
+
+def test_shops_of_one_kind_may_recur_more_than_the_others(rng):
+    X, shares = planted.random_words(rng, N), 1 / np.arange(1, N - 59)
+    rows = np.r_[
+        rng.choice(60, 300), 60 + rng.choice(N - 60, 700, p=shares / sum(shares))
+    ]
+    assert leak(X[rows], rows < 60) > 0.95
 
 
 @pytest.mark.parametrize("mean", [0, -3])

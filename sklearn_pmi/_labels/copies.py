@@ -19,6 +19,7 @@ from .targets import Target
 
 _SENTENCE = 5  # words, from which equal texts are no coincidence
 _TOKENS_A_WORD = 4  # in a script without spaces: two characters, and their pairs
+_OFTEN = 0.25  # a share of a class's texts that repeat
 _SPIKE = 0.4  # of the repeated rows; in a bootstrap, the pairs hold 0.58
 _AUGMENTED = 0.3  # of all rows; paraphrases and offers of one product reach 0.2
 _MOST_COPIES = 20  # a text with more rows is a category or a form letter
@@ -38,9 +39,8 @@ def find_originals(bags: Bags, texts: Array, target: Target, groups: object) -> 
     # Any text has a few near-copies, so they count only if they are many.
     is_augmented = near > max(equal, _AUGMENTED * is_used.sum())
     for units, has_spike in [(clusters, is_augmented), (texts, equal > 0)]:
-        if _is_oversampled(units, target) or (
-            has_spike and not _is_panel(units, target)
-        ):
+        is_copied = has_spike and not _is_panel(units, target)
+        if is_copied or _is_oversampled(units, target):
             return units
     return alone
 
@@ -62,16 +62,15 @@ def _is_oversampled(units: Array, target: Target) -> bool:
     """Tell if a class repeats far more than the one with the most units does."""
     if target.kind not in ("binary", "multiclass"):
         return False
-    n_classes = len(target.labels)
-    pairs = (
-        units[target.weights > 0].astype(np.int64) * n_classes + target.values.indices
-    )
+    n_classes, units = len(target.labels), units[target.weights > 0].astype(np.int64)
+    pairs = units * n_classes + target.values.indices
     pairs, n_rows = np.unique(pairs, return_counts=True)
-    n_units = np.bincount(pairs % n_classes)
-    shares = np.bincount(pairs % n_classes, n_rows > 1) / n_units.clip(1)
-    # A quarter more of its units, beyond three standard errors of a share.
-    margin = 1 / 4 + 3 * np.sqrt(0.25 / n_units.clip(1))
-    return bool((shares > shares[n_units.argmax()] + margin).any())
+    n_units = np.bincount(pairs % n_classes).clip(1)
+    shares = np.bincount(pairs % n_classes, n_rows > 1) / n_units
+    natural = shares[n_units.argmax()]
+    margin = _OFTEN + 3 * np.sqrt(0.25 / n_units)  # three standard errors of a share
+    # Where that one often repeats too, these are categories, such as shops' names.
+    return bool(natural < _OFTEN and (shares > natural + margin).any())
 
 
 def _spike(units: Array) -> int:
@@ -97,7 +96,5 @@ def _is_panel(units: Array, target: Target) -> bool:
     lasts = len(units) - 1 - np.unique(units[::-1], return_index=True)[1]
     differ = np.mean((marks[firsts] != marks[lasts])[firsts < lasts])
     shares = np.unique(marks, return_counts=True)[1] / len(marks)
-    chance = (
-        1 - shares @ shares
-    )  # that unrelated rows differ, which is low for a rare class
+    chance = 1 - shares @ shares  # that two rows differ; it is low with a rare class
     return bool(differ > np.clip(_NOISE, 0.5 * chance, 0.8 * chance))

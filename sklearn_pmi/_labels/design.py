@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .._counting.weights import inverse_frequency
-from .._linalg.csr import CSRArrays, row_sums, scale, select_columns, stack
+from .._linalg.csr import CSRArrays, scale, select_columns, stack
 from .._model.bag_kernel import count_bags
 from .._model.bags import Bags
 from .._model.scores import inverse_lengths
@@ -32,8 +32,8 @@ class Design(NamedTuple):
     keys: Array  # of each feature; 0 for one whose scores are not stored
     squares: Array  # what each adds to a text's squared length; then an unknown word
     by_label: Array  # each feature's squared weight under PMI, but for the PMI itself
-    by_spelling: Array  # and under TF-IDF
-    spelling: CSRArrays  # words x features: each word with a feature, and its pieces
+    by_tf_idf: Array  # and under TF-IDF
+    subwords: CSRArrays  # words x features: each word with a feature, and its pieces
 
 
 def make_design(
@@ -67,13 +67,13 @@ def make_design(
     pair_squares = _PAIR * inverse_frequency(pair_frequencies, n_texts).astype("f4")
     pieces, piece_idf = _common_pieces(texts, n_rows, frequencies, is_scored)
     factors = inverse_lengths(texts.counts, idf, pairs, pair_squares)
-    is_left_out = ~is_scored & (texts.keys > 0)  # and a text's key would tell of it
-    lacking = row_sums(texts.counts, is_left_out[texts.counts.indices])
+    # The key of a whole text would tell of any word in it that has no score.
+    lacking = texts.counts.to_scipy(n_words) @ (~is_scored & (texts.keys > 0))
     recurring = np.flatnonzero((n_rows > 1) & (lacking == 0))
 
     # A word stands for its own feature, if it has one, and for those of its pieces.
     own = sparse.eye_array(n_words, dtype=np.float32, format="csr")[:, has_feature]
-    spelling = sparse.hstack([own, pieces.by_word.to_scipy(len(piece_idf))], "csr")
+    subwords = sparse.hstack([own, pieces.by_word.to_scipy(len(piece_idf))], "csr")
     whole = sparse.eye_array(n_texts, dtype=np.float32, format="csr")[:, recurring]
     words = scale(texts.counts, factors).to_scipy(n_words)
     others = [
@@ -83,7 +83,7 @@ def make_design(
     ]
 
     def describe(rows: slice) -> CSRArrays:
-        blocks = [words[rows] @ spelling, *(block[rows] for block in others)]
+        blocks = [words[rows] @ subwords, *(block[rows] for block in others)]
         return CSRArrays.of(sparse.hstack(blocks, "csr"))
 
     parts = bands(texts.counts.indptr, min(2**17, len(texts.counts.data) / 2 + 2**12))
@@ -102,7 +102,7 @@ def make_design(
         np.concatenate(
             [scored_idf**2, piece_idf**2, 0 * pair_squares, 0 * text_squares]
         ),
-        CSRArrays.of(spelling[np.flatnonzero(has_feature)]),
+        CSRArrays.of(subwords[np.flatnonzero(has_feature)]),
     )
 
 
@@ -138,19 +138,16 @@ def _common_pieces(
     texts: Bags, n_rows: Array, frequencies: Array, is_scored: Array
 ) -> tuple[Pieces, Array]:
     """Give the pieces of the words that count, and their idf."""
-    counting = texts.keys > 0
-    spellings = [
-        w if x else "" for w, x in zip(texts.unaccented, counting, strict=True)
-    ]
-    pieces = find_pieces(spellings, syllables=True)
-    rows = _rows_that_hold(texts.counts, n_rows, len(spellings))
+    forms = np.where(texts.keys > 0, np.array(texts.unaccented, object), "")
+    pieces = find_pieces(forms.tolist(), syllables=True)
+    rows = _rows_that_hold(texts.counts, n_rows, len(forms))
     # The digits of a word with no score do not count, or pieces would add up to ids.
-    ids = np.flatnonzero(~is_scored)
-    ids = ids[have_digits(spellings[i] for i in ids.tolist())]
-    masked = find_pieces(mask_digits(spellings[i] for i in ids), syllables=True)
-    places, of_ids = KeyTable(pieces.keys).find(masked.keys), masked.totals(rows[ids])
-    rows[ids] = 0
-    rows = pieces.totals(rows) + np.bincount(places, of_ids, len(pieces.keys) + 1)[:-1]
+    is_id = ~is_scored
+    is_id[is_id] = have_digits(forms[is_id])
+    masked = find_pieces(mask_digits(forms[is_id]), syllables=True)
+    places = KeyTable(pieces.keys).find(masked.keys)
+    of_ids = np.bincount(places, masked.totals(rows[is_id]), len(pieces.keys) + 1)
+    rows = pieces.totals(rows * ~is_id) + of_ids[:-1]
     frequencies = pieces.totals(frequencies)  # a few texts count twice
     order, keep = np.argsort(frequencies, kind="stable"), rows > 1
     keep[order] &= np.cumsum(frequencies[order]) <= _PIECES_A_ROW * len(n_rows)

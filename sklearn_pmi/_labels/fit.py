@@ -83,9 +83,9 @@ def _as_table(design: Design, weights: Array, target: Target) -> LabelScores:
     In their order of appearance, the keys would tell which words follow each other.
     """
     order = np.argsort(design.keys)[np.count_nonzero(design.keys == 0) :]
-    rows, n_words = weights.take(order, axis=0), design.spelling.n_rows
+    rows, n_words = weights.take(order, axis=0), design.subwords.n_rows
     places = np.flatnonzero(order < n_words)
-    rows[places] = multiply(design.spelling, weights, Workers(1))[order[places]]
+    rows[places] = multiply(design.subwords, weights, Workers(1))[order[places]]
     return LabelScores(
         design.keys[order],
         rows,

@@ -63,10 +63,6 @@ def _deal(units: Array, strata: Array, n_folds: int, random_state: Any) -> Array
 def _split(cv: Any, y: Any, groups: Any, n_rows: int) -> Folds:
     if groups is not None:
         group_numbers(groups, np.ones(n_rows, bool))
-    elif _needs_groups(cv):
-        raise ValueError(
-            f"cv is a {type(cv).__name__}, which needs groups. {_GROUPS_CURE}"
-        )
     every = np.arange(n_rows)
     try:
         splits = check_cv(cv).split(every[:, None], y, groups)
@@ -75,11 +71,13 @@ def _split(cv: Any, y: Any, groups: Any, n_rows: int) -> Folds:
         raise ValueError(
             f"cv was made for other rows than these {n_rows:,} ({error}). {_SPLIT_CURE}"
         ) from None
-    except (TypeError, AttributeError) as error:
+    except (TypeError, ValueError, AttributeError) as error:
         if groups is not None:
             raise
         raise ValueError(
-            f"cv failed ({error}), and may need groups. {_GROUPS_CURE}"
+            f"cv could not split the rows ({error}). If it needs groups, pass groups= "
+            "to fit. Through a Pipeline, pass stepname__groups=, or groups= after "
+            "sklearn.set_config(enable_metadata_routing=True)."
         ) from error
     folds = Folds(*np.zeros((2, n_rows, len(splits)), bool))
     for fold, (train, test) in enumerate(splits):
@@ -103,19 +101,10 @@ def _split(cv: Any, y: Any, groups: Any, n_rows: int) -> Folds:
     return folds
 
 
-_GROUPS_CURE = (
-    "Pass groups= to fit. Through a Pipeline, pass stepname__groups=, or groups= after "
-    "sklearn.set_config(enable_metadata_routing=True)."
-)
 _SPLIT_CURE = (
     "Give splits of all the rows that this step is fitted on; within a search, give a "
     "number or a splitter such as KFold."
 )
-
-
-def _needs_groups(cv: Any) -> bool:
-    routing = getattr(cv, "get_metadata_routing", None)
-    return bool(routing and routing().consumes("split", ["groups"]))
 
 
 def group_numbers(groups: Any, is_needed: Array) -> Array:

@@ -13,8 +13,8 @@ from .._runtime.types import Array
 from .design import Design
 
 _PRIOR_ROWS = 2  # by which P(label | feature) is smoothed towards P(label)
-_BINS = 5  # quantiles that stand in for classes, to weight features by an amount
-_SPELLING = 0.6  # the weight of TF-IDF, beside PMI
+_BINS = 5  # quantiles that stand in for classes, for a regression target
+_TF_IDF = 0.6  # the weight of TF-IDF, beside PMI
 _CLASSES_AT_ONCE = 256  # which bounds the memory
 
 
@@ -43,14 +43,14 @@ def weigh_features(
     blocks = np.zeros((n_features + 1, n_folds + 2), np.float32)
     for fold, pmi in enumerate(workers.map(information, range(n_folds), "Label PMI")):
         blocks[:-1, fold] = design.by_label * pmi[:-1]
-    blocks[:-1, -2], blocks[-1, -1] = design.by_spelling, 1
+    blocks[:-1, -2], blocks[-1, -1] = design.by_tf_idf, 1
     squared = table._replace(data=np.square(table.data, out=holds.data))
     squares = multiply(squared, blocks, workers)
 
     # Each fold adds up its blocks, each scaled by the length of its typical row.
     mixer = np.ones((n_folds + 2, n_folds), np.float32)
     mixer[:-2] = np.diag([1 / median_nonzero(column) for column in squares.T[:-2]])
-    mixer[-2] = _SPELLING**2 / median_nonzero(squares[:, -2])
+    mixer[-2] = _TF_IDF**2 / median_nonzero(squares[:, -2])
     return blocks @ mixer, squares @ mixer
 
 
@@ -76,7 +76,7 @@ def expected_pmi(by_class: sparse.csr_array, holds: sparse.csr_array) -> Array:
 
 
 def _memberships(values: Any) -> sparse.csr_array:
-    """Share each row out among classes: its labels, or the quantiles of its amounts."""
+    """Share each row out among classes: its labels, or its targets' quantiles."""
     if not sparse.issparse(values):
         edges = np.quantile(values, np.arange(1, _BINS) / _BINS, axis=0)
         bins = (values > edges[:, None]).sum(axis=0)
