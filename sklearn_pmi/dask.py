@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from itertools import chain, compress, islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
@@ -193,10 +193,9 @@ def _count_words(
     shared, spaced = _share(tokenizer), isinstance(vectorizer, CooccurrenceVectorizer)
     count = _dask.delayed(_word_counts, nout=2)
     parts, firsts = zip(*(count(x, shared, spaced) for x in partitions), strict=True)
-    found: WordCounts
     found, *firsts = _dask.compute(_reduce(merge_word_counts, parts), *firsts)
     read_documents(vectorizer, chain.from_iterable(firsts), reset=True)
-    return found
+    return cast(WordCounts, found)
 
 
 def _count_pairs(
