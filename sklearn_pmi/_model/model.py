@@ -59,12 +59,12 @@ class Model:
 
         def embed(chunk: Chunk) -> tuple[Array, Array | None]:
             bags = self.read(chunk)
-            keys = held_out and self.scores and held_out.keys_of(bags, self.scores)
             rows, words = self.table.embed(bags, workers, asked)
-            if self.scores is not None:
-                scores = self.scores.of_documents(bags, rows, words.is_found, workers)
-                rows = self.scores.join(rows, scores)
-            return rows, keys
+            if self.scores is None:
+                return rows, None
+            scores = self.scores.of_documents(bags, rows, words.is_found, workers)
+            keys = None if held_out is None else held_out.keys_of(bags, self.scores)
+            return self.scores.join(rows, scores), keys
 
         keys: list[Any] = []
         parts = workers.map(embed, chunks) if only is None else map(embed, chunks)
