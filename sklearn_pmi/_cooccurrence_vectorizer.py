@@ -172,15 +172,6 @@ class CooccurrenceVectorizer(Transformer):
 
         The documents are read once, as a stream. Memory is set by the distinct words
         and the pair table, not by the number of tokens.
-
-        Parameters
-        ----------
-        X : iterable of documents
-        y : ignored
-
-        Returns
-        -------
-        self
         """
         self._fit(X, count_terms=False)
         return self
@@ -195,15 +186,6 @@ class CooccurrenceVectorizer(Transformer):
         Every word and pair is kept, since a rare word may yet become frequent; the
         table is cut when it is next used. The columns move as frequencies change, so
         later steps must be fitted again. A batch that raises changes nothing.
-
-        Parameters
-        ----------
-        X : iterable of documents
-        y : ignored
-
-        Returns
-        -------
-        self
         """
         with self._adding() as draft:
             tokenizer, _, options, workers = draft._options()
@@ -220,10 +202,6 @@ class CooccurrenceVectorizer(Transformer):
 
     def transform(self, X: Any) -> sparse.csr_array:
         """Count the terms of each document. Unknown words are ignored.
-
-        Parameters
-        ----------
-        X : iterable of documents
 
         Returns
         -------

@@ -19,7 +19,7 @@ from ._linalg.csr import CSRArrays, read_only
 from ._runtime.caching import cached_property
 from ._runtime.checks import check_choice, check_integer, check_real
 from ._runtime.threads import Workers
-from ._runtime.types import Array, FilePath
+from ._runtime.types import Array, FilePath, Immutable
 from ._text.rules import RULES
 from ._text.tokenize import merge_settings
 from ._text.vocabulary import (
@@ -31,7 +31,7 @@ from ._text.vocabulary import (
 from ._word_vectors.pmi import Weighting, plain_margins
 
 
-class CorpusCounts:
+class CorpusCounts(Immutable):
     """The terms of a corpus, their frequencies and their pair counts. Immutable.
 
     It also keeps the term counts of up to 21,000 of the documents, from which the
@@ -195,9 +195,6 @@ class CorpusCounts:
             f"<CorpusCounts of {self.n_documents:,} documents: {len(self.terms):,} "
             f"terms, {self._selection.n_contexts:,} contexts, {self._totals.window}>"
         )
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "CorpusCounts":
-        return self  # it never changes
 
     def __getstate__(self) -> dict[str, Any]:
         """Give plain values, under the names of the file format."""

@@ -112,11 +112,6 @@ class DocumentAverager(PoolingStep):
         Parameters
         ----------
         X : output of PMISVDEmbedder, or with `vectors` an iterable of documents
-        y : ignored
-
-        Returns
-        -------
-        self
         """
         with self._fitting():
             if self.vectors is None:
@@ -138,10 +133,6 @@ class DocumentAverager(PoolingStep):
 
     def transform(self, X: Any) -> Any:
         """Give each document's vector; zero if it has no known word.
-
-        Parameters
-        ----------
-        X : as for :meth:`fit`
 
         Returns
         -------

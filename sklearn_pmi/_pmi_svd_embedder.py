@@ -209,11 +209,6 @@ class PMISVDEmbedder(PoolingStep):
         ----------
         X : output of CooccurrenceVectorizer, CorpusCounts, or matrix
             A plain matrix of shape (n_contexts, n_terms) is for ``context="row"``.
-        y : ignored
-
-        Returns
-        -------
-        self
         """
         weighting, workers = self._options()
         reference = self._reference(self.align_to, self.n_components)

@@ -141,17 +141,7 @@ class PMIVectorizer(OneStep):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> "PMIVectorizer":
-        """Learn the rows of words and pieces. The documents are read once, as a stream.
-
-        Parameters
-        ----------
-        X : iterable of documents
-        y : ignored
-
-        Returns
-        -------
-        self
-        """
+        """Learn the rows of words and pieces, from one pass over the documents."""
         self._fit(X, transform=False)
         return self
 
@@ -166,15 +156,6 @@ class PMIVectorizer(OneStep):
         axes then change, unless `align_to` holds them. Every word and pair is kept,
         also in a pickle, until :func:`drop_counts` drops them. A batch that raises
         changes nothing.
-
-        Parameters
-        ----------
-        X : iterable of documents
-        y : ignored
-
-        Returns
-        -------
-        self
         """
         with self._adding() as draft:
             recipe = draft._next_recipe()

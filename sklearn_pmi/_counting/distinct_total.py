@@ -1,13 +1,12 @@
 """A running total that counts the pairs of a repeated document once."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .._model.bags import select_documents
 from .._runtime.threads import Workers
-from .._runtime.types import Array
+from .._runtime.types import Array, Immutable
 from .._text.distinct import Distinct
 from .._text.tokenize import END, Chunk, Tokenizer
 from .._text.vocabulary import WordCounts, merge_word_counts
@@ -17,7 +16,7 @@ from .totals import Totals
 
 
 @dataclass(frozen=True, eq=False)
-class DistinctTotal:
+class DistinctTotal(Immutable):
     """Every change makes a new object, so a failed batch leaves no mark."""
 
     pairs: RunningTotal
@@ -57,9 +56,6 @@ class DistinctTotal:
         (counts,), tally = self.pairs.settled().counted, self.tally()
         order = np.argsort(np.array(tally.words, object))
         return counts, np.sort(np.concatenate(self.seen)), tally.take(order)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "DistinctTotal":
-        return self
 
 
 def _is_among(keys: Array, runs: tuple[Array, ...]) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .._runtime.threads import Workers
+from .._runtime.types import Immutable
 from .._text.tokenize import Chunk, Forms, Scanned, merge_settings
 from .token_store import BLOCK_SIZE, TokenStore
 from .totals import TermChooser, Totals, combine
@@ -22,7 +23,7 @@ class _Waiting(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RunningTotal:
+class RunningTotal(Immutable):
     """Uncut counts, and the tokens of the batches that are not in them yet.
 
     Adding to a table costs as much as the table is large, so tokens wait until there
@@ -89,9 +90,6 @@ class RunningTotal:
         return RunningTotal(
             self.window, self.settings, self.workers, (self.totals(None),)
         )
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "RunningTotal":
-        return self  # it never changes
 
 
 def _compact(chunk: Chunk) -> Chunk:

@@ -123,10 +123,6 @@ class Transformer(TransformerMixin, Estimator, auto_wrap_output_keys=None):  # t
         ----------
         transform : {"default", "pandas", "polars"} or None, default=None
             None leaves the setting unchanged.
-
-        Returns
-        -------
-        self
         """
         check_choice("transform", transform, ["default", "pandas", "polars", None])
         if transform is not None:

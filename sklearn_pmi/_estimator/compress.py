@@ -103,8 +103,8 @@ def _without_sources(model: Fitted) -> Fitted:
 
 
 def _drop_word_vectors(step: Any) -> None:
-    if isinstance(step, PoolingStep):
-        vars(step).pop("word_vectors_", None)
+    if isinstance(step, PoolingStep) and hasattr(step, "word_vectors_"):
+        del step.word_vectors_
         step._embedding = None
 
 
@@ -125,7 +125,7 @@ def _cut_vocabulary(pipeline: Pipeline) -> None:
             pipeline.steps[place] = pipeline.steps[place][0], step
 
 
-def _fitted_step(step: Any) -> Estimator | None:
+def _fitted_step(step: Any) -> Any:
     """Give a step of ours, even a frozen one, if it is fitted and is no chain."""
     first, *rest = flatten(step) or [None]
     is_ours = isinstance(first, Estimator) and not rest

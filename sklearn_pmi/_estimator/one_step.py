@@ -21,10 +21,6 @@ class OneStep(Transformer, SavedModel):
     def transform(self, X: Any) -> Any:
         """Give a row for each document.
 
-        Parameters
-        ----------
-        X : iterable of documents
-
         Returns
         -------
         ndarray of shape (n_documents, n_features_out)

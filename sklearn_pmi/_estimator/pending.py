@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from .._runtime.checks import UnavailableError
+from .._runtime.types import Immutable
 
 Value = TypeVar("Value")
 
@@ -20,7 +21,7 @@ def lock_of(owner: Any) -> RLock:
     return _LOCKS.setdefault(owner, RLock())
 
 
-class Pending(Generic[Value]):
+class Pending(Immutable, Generic[Value]):
     """A value that is learned from the batches so far, by the first thread to ask."""
 
     def __init__(self, learn: Callable[[], Value]) -> None:
@@ -39,6 +40,3 @@ class Pending(Generic[Value]):
                     "partial_fit, which may be given an empty list."
                 ) from error
             return self._learned
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Pending[Value]":
-        return self

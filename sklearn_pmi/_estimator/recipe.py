@@ -20,7 +20,7 @@ from .._model.outside import KeyedVectors, Source, ask_for_vectors
 from .._model.table import Table
 from .._runtime.checks import check_integer, check_real, check_workers
 from .._runtime.threads import Workers
-from .._runtime.types import Array
+from .._runtime.types import Array, Immutable
 from .._text.numbering_kernel import hash_words
 from .._text.tokenize import Tokenizer
 from .._text.vocabulary import VocabularyOptions, WordCounts
@@ -29,7 +29,7 @@ from .outside_vectors import as_word_vectors, check_known
 
 
 @dataclass(frozen=True, eq=False)
-class Recipe:
+class Recipe(Immutable):
     """``fit``, ``partial_fit`` and Dask differ only in how they come by the counts."""
 
     tokenizer: Tokenizer
@@ -94,9 +94,6 @@ class Recipe:
         rule = self.rule(total.tally())
         with self.workers.serial_blas():
             return self.learn(total.pairs.totals(rule), rule)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Recipe":
-        return self  # it never changes
 
     def _outside(
         self, terms: WordCounts, seen: Iterable[str], rule: TermRule

@@ -43,10 +43,6 @@ class TextModel(Estimator):
         and a random string hardly at all. Stop words are left out, as is punctuation
         where there are words. A missing or empty document gives 0.
 
-        Parameters
-        ----------
-        X : iterable of documents
-
         Returns
         -------
         ndarray of shape (n_documents,)
@@ -60,7 +56,8 @@ class TextModel(Estimator):
         return "_fitted" in vars(self)
 
     def __sklearn_clone__(self: Self) -> Self:
-        return share_files(self, super().__sklearn_clone__())
+        twin: Self = super().__sklearn_clone__()
+        return share_files(self, twin)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -106,7 +106,7 @@ def without_direction(table: Table, direction: Array) -> Table:
 
     def remove(rows: Array) -> Array:
         along = rows @ direction
-        rows = rows - np.outer(along, direction)
+        rows = np.asarray(rows - np.outer(along, direction))
         rows[lengths(rows) < 1e-5 * np.abs(along)] = 0  # only rounding is left
         return rows
 

@@ -21,6 +21,8 @@ _NEW_FIELDS = {
     "table.weights": None,
     "table.aliases": None,
     "scores.score_scale": 1.0,
+    "held_out.other_keys": None,
+    "head": None,
 }
 
 

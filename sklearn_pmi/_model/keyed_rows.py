@@ -10,7 +10,7 @@ from .._linalg.csr import CSRArrays
 from .._linalg.product import multiply
 from .._runtime.caching import cached_property
 from .._runtime.threads import Workers
-from .._runtime.types import Array
+from .._runtime.types import Array, Immutable
 from .._text.key_table import KeyTable
 from .._text.pieces_kernel import word_or_pieces
 from .bags import Bags
@@ -34,7 +34,7 @@ class Parts(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class KeyedRows:
+class KeyedRows(Immutable):
     """A word has its own row if its key is here, and otherwise the sum of its pieces'.
 
     The fields, here and in subclasses, have the names that pickles and files give them.
@@ -88,9 +88,6 @@ class KeyedRows:
             self.rows.check(len(self.keys))
         else:
             check_shapes(self, {"rows": (len(self.keys), self.width)})
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "KeyedRows":
-        return self  # it never changes
 
 
 def check_shapes(holder: Any, shapes: Mapping[str, tuple[int, ...]]) -> None:

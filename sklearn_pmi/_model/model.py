@@ -13,7 +13,7 @@ import numpy as np
 from .._linalg.csr import row_sums, scale
 from .._linalg.dense import join_rows, lengths
 from .._runtime.threads import Workers
-from .._runtime.types import Array
+from .._runtime.types import Array, Immutable
 from .._text.pieces_kernel import hash_pieces
 from .._text.tokenize import END, Chunk, Tokenizer
 from .bags import Bags
@@ -31,7 +31,7 @@ Function: TypeAlias = Callable[[list[str]], Any] | None
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Immutable):
     tokenizer: Tokenizer
     table: Table
     scores: LabelScores | None = None
@@ -56,20 +56,24 @@ class Model:
         # One text is no training set, so a server need not pay for its key.
         is_one_text = only is not None and np.count_nonzero(only.ids == END) == 1
         held_out = None if is_one_text else self.held_out
+        keys: list[Array] = []
 
-        def embed(chunk: Chunk) -> tuple[Array, Array | None]:
+        def embed(chunk: Chunk) -> tuple[Array, Bags]:
             bags = self.read(chunk)
             rows, words = self.table.embed(bags, workers, asked)
-            if self.scores is None:
-                return rows, None
-            scores = self.scores.of_documents(bags, rows, words.is_found, workers)
-            keys = None if held_out is None else held_out.keys_of(bags, self.scores)
-            return self.scores.join(rows, scores), keys
+            if self.scores is not None:
+                scores = self.scores.of_documents(bags, rows, words.is_found, workers)
+                rows = self.scores.join(rows, scores)
+            return rows, bags
 
-        keys: list[Any] = []
+        def note_keys(part: tuple[Array, Bags]) -> Array:
+            if held_out and self.scores:
+                keys.append(held_out.keys_of(part[1], self.scores))
+            return part[0]
+
         parts = workers.map(embed, chunks) if only is None else map(embed, chunks)
-        rows = _join((keys.append(k) or x for x, k in parts), self.width)
-        if held_out is not None and keys:
+        rows = _join(map(note_keys, parts), self.width)
+        if held_out and keys:
             held_out.recall(np.concatenate(keys), rows[:, self.table.width :])
         return rows
 
@@ -131,17 +135,14 @@ class Model:
 
     def fields(self) -> dict[str, Any]:
         """Give builtins and arrays, under the names of the file format."""
-        names = ["table", "scores", "held_out", "head"]
-        return dict(item for name in names for item in _flat(name, getattr(self, name)))
+        return {
+            key: x for name in _PARTS for key, x in _flat(name, getattr(self, name))
+        }
 
     @classmethod
     def of(cls, fields: dict[str, Any], tokenizer: Tokenizer) -> "Model":
         """Build it again from its fields."""
-        names = ["table", "scores", "held_out", "head"]
-        fields = {"held_out.other_keys": None} | fields  # which release 0.3 lacks
-        if "head.bias" not in fields:  # releases before 0.4 did not say so
-            fields = fields | {"head": None}
-        return cls(tokenizer, *(_nested(name, fields) for name in names))
+        return cls(tokenizer, *(_nested(name, fields) for name in _PARTS))
 
     def check(self) -> None:
         """Raise unless the arrays, which may be from a file, fit each other."""
@@ -154,9 +155,6 @@ class Model:
             self.held_out.check(self.width - self.table.width)
         if self.head is not None:
             self.head.check(self.table.width, self.width - self.table.width)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
-        return self  # it never changes
 
     def ask(
         self, chunks: Iterable[Chunk], function: Function
@@ -174,11 +172,11 @@ class Model:
         new = [bags.words[i] for i in np.flatnonzero(is_new).tolist()]
         if not new:
             return chunks, None
-        return chunks, KeyedVectors.of(
-            new, ask_for_vectors(function, new, len(outside.mean))
-        )
+        vectors = ask_for_vectors(function, new, len(outside.mean))
+        return chunks, KeyedVectors.of(new, vectors)
 
 
+_PARTS = ("table", "scores", "held_out", "head")
 _SECTIONS: dict[str, Any] = {
     "table": Table,
     "table.rows": Quantised,

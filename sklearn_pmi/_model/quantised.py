@@ -103,7 +103,7 @@ def _column_scales(rows: Array) -> Array:
     """Give the size of a typical value in each column, beside the others."""
     some = unit_rows(rows[:: len(rows) // 1024 + 1])
     squares = np.einsum("ij,ij->j", some, some) / max(len(some), 1)
-    return np.sqrt(squares + 1e-12).astype(np.float32)
+    return np.asarray(np.sqrt(squares + 1e-12), np.float32)
 
 
 def _encode(rows: Array, n_bits: int) -> tuple[Array, Array]:

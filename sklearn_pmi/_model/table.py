@@ -136,7 +136,8 @@ class Table(KeyedRows):
         if not (
             self.n_terms <= len(self.keys)
             and self.exact_width <= self.width
-            and self.weights is self.aliases is None  # which only pickles have
+            and self.weights is None  # which only the pickles of the parts have
+            and self.aliases is None
             and self.counts.shape == (len(set(self.words)),) == (len(self.words),)
             and {type(word) for word in [*self.words, *self.ignored]} <= {str}
         ):

@@ -10,6 +10,13 @@ Array: TypeAlias = NDArray[Any]
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
+class Immutable:
+    """Never changes, so the copies of an estimator share it."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        return self
+
+
 def fields_of(instance: Any) -> dict[str, Any]:
     """Give a dataclass's fields, without copying them as ``asdict`` does."""
     return {
