@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -19,9 +20,9 @@ from common import (
 from tasks import TEXTS, classify, classify_500, cluster, search
 
 from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
-from sklearn_pmi._features import fit, joint_axes, meaning, placing, subwords
-from sklearn_pmi._labels import design, label_pmi
-from sklearn_pmi._labels import fit as label_fit
+from sklearn_pmi._estimator import recipe
+from sklearn_pmi._features import joint_axes, meaning, placing, subwords
+from sklearn_pmi._labels import design, label_pmi, scales
 
 WORDS = [
     {},
@@ -50,30 +51,37 @@ def title(change: dict[str, object]) -> str:
     )
 
 
+def no_pmi_vectors(counts: Any, evidence: Any, width: int, workers: Any) -> Any:
+    """Leave each term as if it had met no other. A narrower table would add noise."""
+    return np.zeros((len(evidence.keys), width), np.float32)
+
+
+def no_predictors(subwords: Any, factors: Any, counts: Any) -> Any:
+    return PREDICTORS(subwords, 0 * factors, counts)
+
+
 # The one-step estimators have no such options, so their constants are patched.
+PREDICTORS = placing.predictors
 ONE_STEP = {
-    "Defaults": (fit, {"_MEANING": fit._MEANING}),
-    "No PMI vectors at all": (
-        fit,
-        {"pmi_vectors": lambda _, keys, *__: np.zeros((len(keys), 1), np.float32)},
-    ),
+    "Defaults": (meaning, {"_DOCUMENTS": meaning._DOCUMENTS}),
+    "No PMI vectors": (recipe, {"pmi_vectors": no_pmi_vectors}),
     "No documents as contexts": (meaning, {"_DOCUMENTS": 0}),
-    "No meaning for unseen words": (
-        fit,
-        {"predictors": lambda x, y, z: placing.predictors(x, 0 * y, z)},
-    ),
+    "No meaning in the pieces": (placing, {"predictors": no_predictors}),
     "No centring": (joint_axes, {"_CENTRING": 0}),
-    "Plain idf": (subwords, {"_IDF_POWER": 1}),
+    "Plain idf for subwords": (subwords, {"_IDF_POWER": 1}),
 }
 LABELS = {
-    "Defaults": (label_fit, {"_C": label_fit._C}),
+    "Defaults": (scales, {"_FEW_ROWS": scales._FEW_ROWS}),
     "No PMI with the label": (
         label_pmi,
         {"expected_pmi": lambda _, holds: np.ones(holds.shape[1])},
     ),
-    "No pairs of words": (design, {"_MOST_PAIR_SCORES": 0}),
-    "No pieces": (design, {"_PIECES_A_ROW": 0}),
-    "No allowance for few rows": (label_fit, {"_FEW_ROWS": 1e-9, "_EVEN_ROWS": 0}),
+    "No pairs of words, or whole texts": (design, {"_MOST_PAIR_SCORES": 0}),
+    "No scores for pieces": (design, {"_PIECES_A_ROW": 0}),
+    "No allowance for few rows": (
+        scales,
+        {"_FEW_ROWS": 1e-9, "_EVEN_ROWS": 0, "_CROWDED": np.inf},
+    ),
 }
 SOME = ["ohsumed", "banking77", "ag_news"]
 
