@@ -70,7 +70,8 @@ class Labelled(SavedModel):
             layer = self._rescale(layer, origin)
 
         def unit_rows() -> Array:
-            return distinct.expand(model.transform([chunk], self._function(), workers))
+            asked = model.ask([chunk], self._function())[1]
+            return distinct.expand(model.table.embed(bags, workers, asked)[0])
 
         return model, layer, unit_rows
 

@@ -107,8 +107,8 @@ def _by_fold(strip: slice, n_scores: int) -> list[tuple[int, slice, slice]]:
 
 
 def _weighted_means(sums: Array, totals: Array) -> Array:
-    total = np.maximum(totals.sum(axis=0, dtype=float), 1e-30)
-    return np.asarray(sums.sum(axis=0, dtype=float) / total, np.float32)
+    ones = np.ones(len(sums), np.float32)  # far quicker than a sum down the columns
+    return np.asarray(ones @ sums / np.maximum(ones @ totals, 1e-30))
 
 
 def _targets(values: Any, weights: Array) -> Array:
