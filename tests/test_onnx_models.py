@@ -21,7 +21,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
@@ -88,6 +88,8 @@ TEMPERATURE = pytest.mark.skipif(
         (OneVsRestClassifier(LinearSVC()), "several"),
         (OneVsRestClassifier(LogisticRegression()), "four"),
         (OneVsRestClassifier(LogisticRegression()), "several"),
+        (OneVsRestClassifier(SGDClassifier("modified_huber", random_state=0)), "four"),
+        (OneVsRestClassifier(RandomForestClassifier(20, random_state=0)), "several"),
         (OneVsOneClassifier(LinearSVC()), "two"),
         (OneVsOneClassifier(LinearSVC()), "four"),
         (TunedThresholdClassifierCV(LogisticRegression(), cv=2), "two"),

@@ -64,12 +64,8 @@ def differing(found: list[Any], expected: list[Any]) -> Array:
     return np.asarray(wrong)
 
 
-def compare(
-    found: list[Any], expected: list[Any], share: float = 0, is_excused: Any = False
-) -> None:
-    """Raise if more than a share of the rows differ, beside those that are excused."""
-    wrong = differing(found, expected) & ~np.asarray(is_excused)
-    if wrong.mean() > share:
+def refuse(wrong: Array, n_allowed: int = 0) -> None:
+    if wrong.sum() > n_allowed:
         raise ValueError(
             f"its graph gives other outputs than it does, for {wrong.sum()} of "
             f"{len(wrong)} rows that were tried"

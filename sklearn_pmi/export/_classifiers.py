@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 
@@ -17,10 +18,12 @@ from ._check import naming
 from ._foreign import Flow, by_skl2onnx
 from ._graph import forward
 from ._graph.builder import Tensor, hstack
-from ._refusals import graph_features
+from ._refusals import graph_model
 from ._steps import transform
 
 _PROBA, _DECISION = "predict_proba", "decision_function"
+# A forest's share of votes may be a threshold itself, but for rounding.
+_NEUTRAL = {_PROBA: 0.5 + 1e-6, _DECISION: 0}
 
 
 def classify(
@@ -38,7 +41,7 @@ def classify(
 
 
 def _ours(model: PMIClassifier, flow: Flow, method: str) -> tuple[Tensor, Tensor]:
-    logits = forward.transform(flow.columns[0].reshape(-1), graph_features(model).model)
+    logits = forward.transform(flow.columns[0].reshape(-1), graph_model([model]))
     kind = model._scores.target_type
     if kind == "multilabel":
         label, shares = (logits > 0).cast(np.int64), logits.apply("Sigmoid")
@@ -58,10 +61,8 @@ def _calibrated(model: Any, flow: Flow, _: str) -> tuple[Tensor, Tensor]:
 
 def _calibrate(member: Any, flow: Flow) -> Tensor:
     method = _first(member.estimator, _DECISION, _PROBA)
-    scores, calibrators = (
-        classify(member.estimator, flow, method)[1],
-        member.calibrators,
-    )
+    _, scores = classify(member.estimator, flow, method)
+    calibrators = member.calibrators
     if member.method == "temperature":
         logits = (scores + 1e-12).apply("Log") if method == _PROBA else scores
         return (logits * float(calibrators[0].beta_)).apply("Softmax")
@@ -72,22 +73,17 @@ def _calibrate(member: Any, flow: Flow) -> Tensor:
         ones = scores.like(1)
         shares = ones / (ones + (scores * slopes + shifts).apply("Exp"))
     else:
-        shares = hstack(
-            _interpolate(
-                scores.part(i, i + 1, axis=1), x.X_thresholds_, x.y_thresholds_
-            )
-            for i, x in enumerate(calibrators)
-        )
-    return _normalise(shares, len(calibrators))
+        shares = hstack(_isotonic(scores, i, x) for i, x in enumerate(calibrators))
+    return _normalise(shares, len(calibrators), 1 / len(calibrators))
 
 
-def _interpolate(column: Tensor, x: Any, y: Any) -> Tensor:
-    """Do as ``np.interp`` does, by adding up a ramp for each stretch."""
+def _isotonic(scores: Tensor, place: int, calibrator: Any) -> Tensor:
+    """Interpolate between the thresholds, by adding up a ramp for each stretch."""
+    x, y = calibrator.X_thresholds_, calibrator.y_thresholds_
+    starts = scores.like([-np.inf, *x[:-1]])
     widths = np.maximum(np.diff(x, prepend=x[0]), 1e-30)
-    ramps: Tensor = (
-        ((column - np.append(-np.inf, x[:-1])) / widths).at_least(0).at_most(1)
-    )
-    return ramps @ ramps.like(np.diff(y, prepend=0)[:, None])
+    ramps = (scores.part(place, place + 1, axis=1) - starts) / widths
+    return ramps.at_least(0).at_most(1) @ ramps.like(np.diff(y, prepend=0)[:, None])
 
 
 def _thresholded(model: Any, flow: Flow, method: str) -> tuple[Tensor, Tensor]:
@@ -100,21 +96,30 @@ def _thresholded(model: Any, flow: Flow, method: str) -> tuple[Tensor, Tensor]:
     # No public attribute has the positive class, but any row is above this threshold.
     setattr(twin := copy.copy(model), name, -np.inf)
     side = model.classes_.tolist().index(twin.predict(flow.X)[0])
-    # A forest's share of votes may be the threshold itself, but for rounding.
-    is_positive = decisive.apply("Gather", side, axis=1) >= threshold - 1e-6
+    threshold -= 1e-6 * abs(threshold)  # so that a score equal to it reaches it
+    is_positive = decisive.apply("Gather", side, axis=1) >= threshold
     label = _names(model, (is_positive if side else ~is_positive).cast(np.int64))
     return label, decisive if method == asked else classify(inner, flow, method)[1]
 
 
 def _one_vs_rest(model: Any, flow: Flow, method: str) -> tuple[Tensor, Tensor]:
-    scores = _of_members(model, flow, method)
+    decisive = scores = _of_members(model, flow, method)
+    # Labels go by decisions, with which not every member's probabilities agree.
+    asked = _first(model, _DECISION, _PROBA)
+    if isinstance(flatten(model.estimator)[-1], LogisticRegression):
+        asked = method
+    elif asked != method:
+        decisive = _of_members(model, flow, asked)
+    is_positive = (decisive > _NEUTRAL[asked]).cast(np.int64)
     if model.multilabel_:
-        return (scores > (0.5 if method == _PROBA else 0)).cast(np.int64), scores
+        return is_positive, scores
+    width = len(model.estimators_)
     if method == _PROBA:
-        scores = _normalise(scores, len(model.estimators_))
-    elif len(model.estimators_) == 1:
+        scores = _normalise(scores, width, 0)
+    elif width == 1:
         scores = scores * [-1, 1]
-    return _best(model, scores), scores
+    label = _best(model, decisive if width > 1 else is_positive * [-1, 1])
+    return label, scores
 
 
 def _one_vs_one(model: Any, flow: Flow, _: str) -> tuple[Tensor, Tensor]:
@@ -122,7 +127,7 @@ def _one_vs_one(model: Any, flow: Flow, _: str) -> tuple[Tensor, Tensor]:
     n, method = len(model.classes_), _first(model.estimator, _DECISION, _PROBA)
     decisions = _of_members(model, flow, method)
     firsts, seconds = (np.eye(n)[x] for x in np.triu_indices(n, 1))
-    wins = (decisions > (0.5 if method == _PROBA else 0)).cast("f4")
+    wins = (decisions > _NEUTRAL[method]).cast("f4")
     sums = decisions @ (seconds - firsts)
     scores = wins @ (seconds - firsts) + firsts.sum(axis=0)
     scores += sums / ((sums.apply("Abs") + 1) * 3)
@@ -137,12 +142,12 @@ def _of_members(model: Any, flow: Flow, method: str) -> Tensor:
     )
 
 
-def _normalise(shares: Tensor, width: int) -> Tensor:
+def _normalise(shares: Tensor, width: int, if_all_zero: float) -> Tensor:
     """Make each row add up to 1. A single column is the second of two classes."""
     if width == 1:
         return shares * [-1, 1] + [1, 0]
     totals = shares.reduce("Sum").column()
-    return (shares / totals).where(totals > 0, 1 / width)
+    return (shares / totals).where(totals > 0, if_all_zero)
 
 
 def _first(model: Any, *methods: str) -> str:

@@ -8,15 +8,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.ensemble import (
-    HistGradientBoostingClassifier,
-    HistGradientBoostingRegressor,
-)
 
 from .._estimator.columns import as_dense
 from .._runtime.types import Array
 from .._text.documents import is_missing
-from ._check import compare, differing, naming, outputs_of, run
+from ._check import differing, naming, outputs_of, refuse, run
 from ._graph.builder import Tensor, hstack
 from ._skl2onnx import convert_alone
 
@@ -49,9 +45,9 @@ def by_skl2onnx(step: Any, flow: Flow, method: str | None = None) -> dict[str, T
         is_binary = np.ndim(right[-1]) == 1 and np.shape(found[-1])[1:] == (2,)
         if is_reversed := is_binary and right[-1] @ found[-1][:, 1] < 0:
             found[-1] = -found[-1]
-        if differing(found, right).any():
-            compare(found, right, is_excused=_on_edge(outputs, values[0], right))
-    if isinstance(step, HistGradientBoostingClassifier | HistGradientBoostingRegressor):
+        if (wrong := differing(found, right)).any():
+            refuse(wrong & ~_on_edge(outputs, values[0], right))
+    if type(step).__name__.startswith("HistGradientBoosting"):
         # It splits at the very value of a text that recurs, which must then go left
         # even if the graph has rounded it up.
         inputs = [x - (x.apply("Abs") + 0.1) * _ROUNDING for x in inputs]
@@ -85,7 +81,7 @@ def _inputs(step: Any, flow: Flow) -> tuple[list[Tensor], list[Array]]:
 def _on_edge(outputs: Callable[[Any], list[Any]], rows: Array, right: list[Any]) -> Any:
     """Mark the rows at a split or a tie, for which the last digits decide."""
     if rows.dtype != "f4":
-        return False
+        return np.False_
     rng, sizes = np.random.default_rng(0), _ROUNDING * (np.abs(rows) + 0.1)
     moved = (rng.normal(rows, np.nan_to_num(sizes)) for _ in range(8))
     return np.any([differing(outputs(x), right) for x in moved], axis=0)

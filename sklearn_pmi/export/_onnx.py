@@ -10,16 +10,13 @@ from .. import __version__
 from .._estimator.find_model import find_features, flatten
 from .._io.files import check_writable, writing
 from .._runtime.types import FilePath
-from ._check import compare, naming, outputs_of, run
+from ._check import differing, naming, outputs_of, refuse, run
 from ._classifiers import classify
 from ._foreign import MISSING, Flow, by_skl2onnx
 from ._graph.builder import Graph, Tensor
 from ._probes import probes
 from ._steps import transform
 
-# The share of rows that the last digits of the features may send down another branch of
-# a tree. Each step of skl2onnx is also checked alone, where no row may differ.
-_ASTRAY = 0.05
 # How a missing cell arrives: onnxruntime passes NaN, None and pandas' NA through str.
 _BLANKS = {"", "nan", "None", "<NA>"}
 
@@ -65,8 +62,11 @@ def to_onnx(model: Any, path: FilePath, *, example: Any = None) -> None:
             proto = graph.model([_describe(graph, *x) for x in feed.items()], outputs)
             # Half the rows, since a whole training set would get held-out scores.
             found = run(proto, {name: cells[::2] for name, cells in feed.items()})
-            is_all_ours = not find_features(flatten(model))[1]
-            compare(found, outputs_of(model, X[::2]), 0 if is_all_ours else _ASTRAY)
+            wrong = differing(found, outputs_of(model, X[::2]))
+            # The last digits of the features may send a few rows down another branch of
+            # a tree. Each step of skl2onnx has passed alone, where none may differ.
+            _, later_steps = find_features(flatten(model))
+            refuse(wrong, 2 + len(wrong) // 50 if later_steps else 0)
     for output, value in zip(proto.graph.output, found, strict=True):
         output.CopyFrom(_describe(graph, output.name, value))
     proto.producer_name, proto.producer_version = "sklearn-pmi", __version__

@@ -7,14 +7,13 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimator.columns import as_dense, branches, takes_table
 from .._estimator.find_model import find_features, flatten, wrapped
 from .._model.model import Model
 from .._runtime.types import Array
-from ._refusals import graph_features
+from ._refusals import graph_model
 
 _ROWS = 1000  # of the example
 _TOPICS = 300  # words, each of which gives texts of its neighbours
@@ -55,8 +54,8 @@ def _samples(model: Any, X: Any, columns: list[Hashable]) -> Iterator[tuple[Any,
     first: Any = steps[0] if steps else None
     features, rest = find_features(steps)
     if features:
-        taken = make_pipeline(*steps[: len(steps) - len(rest)])
-        yield [*columns, None][0], _texts(graph_features(taken).model, rest)
+        own = graph_model(steps[: len(steps) - len(rest)])
+        yield [*columns, None][0], _texts(own, rest)
     elif hasattr(first, "categories_"):
         is_closed = getattr(first, "handle_unknown", None) == "error"
         new = [] if is_closed else ["a new category"]
@@ -97,7 +96,10 @@ def _texts(model: Model, rest: list[Any]) -> Array:
             weights = np.eye(model.width)[model.table.width :]
         directions = np.vstack([weights, -weights[:1], rng.permutation(rows)[:_TOPICS]])
         bests = [np.argsort(-x)[:12] for x in directions.astype("f4") @ rows.T]
-        mixed = [[*x[:2], *rng.choice(len(kept), rng.integers(1, 6))] for x in bests]
+        # These lie between the classes: a word of each of two, among common ones.
+        others = np.geomspace(1, len(kept), 999).astype(int) - 1  # by Zipf's law
+        pairs = rng.choice([x[0] for x in bests], (_TOPICS, 2))
+        mixed = [[*x, *rng.choice(others, rng.integers(12))] for x in pairs]
         chosen = [x[: rng.integers(3, 12)] for x in bests] + mixed
         texts += [" ".join(words[kept[i]] for i in x) for x in chosen]
         texts += [f"{text}s" for text in texts[::10]]  # words that only pieces cover

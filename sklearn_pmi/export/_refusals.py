@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from sklearn.pipeline import make_pipeline
+
 from .._estimator.find_model import Features, flatten, require_features
+from .._model.model import Model
 
 _CURE = "or ship the model with this package"
 
@@ -28,9 +31,9 @@ def portable_features(estimator: Any) -> Features:
     return features
 
 
-def graph_features(estimator: Any) -> Features:
-    """Give an estimator's features, if an ONNX graph can give the very same rows."""
-    features = portable_features(estimator)
+def graph_model(steps: list[Any]) -> Model:
+    """Give the model of some steps, if an ONNX graph can give the very same rows."""
+    features = portable_features(make_pipeline(*steps))
     model = features.model
     if model.tokenizer.rules < 3:  # whose normal forms are Python's, and not tables
         raise ValueError(
@@ -44,4 +47,4 @@ def graph_features(estimator: Any) -> Features:
             "given as vectors or by unknown='infer', which an ONNX graph cannot do. "
             f"Fit with a table of vectors and without unknown='infer', {_CURE}."
         )
-    return features
+    return model

@@ -7,7 +7,6 @@ writes the graph of them all, from the text that the first was given.
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import make_pipeline
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
 from .._document_averager import DocumentAverager
@@ -19,7 +18,7 @@ from .._runtime.types import Array
 from .._target_pmi_vectorizer import TargetPMIVectorizer
 from ._graph.builder import OPSETS, Graph, Tensor
 from ._graph.forward import transform
-from ._refusals import graph_features
+from ._refusals import graph_model
 
 _STEPS = (
     PMIVectorizer,
@@ -93,7 +92,7 @@ def _parse_frozen(
 
 
 def _set_shape(operator: Any) -> None:
-    width = _model(operator).width if operator.is_last else None
+    width = graph_model(operator.steps).width if operator.is_last else None
     operator.outputs[0].type.shape = [operator.inputs[0].get_first_dimension(), width]
 
 
@@ -108,13 +107,9 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     output = operator.outputs[0].full_name
     graph = Graph(f"{output}.")
     text = Tensor(graph, operator.inputs[0].full_name, object).reshape(-1)
-    transform(text, _model(operator)).named(output)
+    transform(text, graph_model(operator.steps)).named(output)
     for node in graph.nodes:
         node.name = node.output[0]
     container.nodes += graph.nodes
     container.initializers += graph.constants
     container.node_domain_version_pair_sets.update(OPSETS.items())
-
-
-def _model(operator: Any) -> Any:
-    return graph_features(make_pipeline(*operator.steps)).model

@@ -3,15 +3,10 @@
 from typing import Any
 
 import numpy as np
+from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import FeatureUnion, make_pipeline
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    MinMaxScaler,
-    RobustScaler,
-    StandardScaler,
-)
+from sklearn.pipeline import FeatureUnion
 
 from .._estimator.columns import as_dense, branches
 from .._estimator.find_model import find_features, flatten
@@ -20,7 +15,7 @@ from ._check import naming
 from ._foreign import MISSING, Flow, by_skl2onnx
 from ._graph import forward
 from ._graph.builder import Tensor
-from ._refusals import graph_features
+from ._refusals import graph_model
 
 
 def transform(steps: list[Any], flow: Flow) -> Flow:
@@ -30,9 +25,7 @@ def transform(steps: list[Any], flow: Flow) -> Flow:
         taken = steps[: len(steps) - len(rest)] if features else steps[:1]
         if features:
             text = flow.columns[0].reshape(-1)
-            columns = [
-                forward.transform(text, graph_features(make_pipeline(*taken)).model)
-            ]
+            columns = [forward.transform(text, graph_model(taken))]
         else:
             with naming(steps[0]):
                 columns = _of_transformer(steps[0], flow)
@@ -45,13 +38,11 @@ def transform(steps: list[Any], flow: Flow) -> Flow:
 
 def _of_transformer(step: Any, flow: Flow) -> list[Tensor]:
     kind, (X, columns) = type(step), flow
-    if kind is FunctionTransformer and step.func is None:  # as "passthrough" is fitted
+    if kind is preprocessing.FunctionTransformer and not step.func:  # "passthrough"
         return columns
     if kind is SimpleImputer and len(columns) == step.n_features_in_:
         return _impute(step, columns)
-    if kind in (StandardScaler, MinMaxScaler, RobustScaler) and not getattr(
-        step, "clip", False
-    ):
+    if kind in (preprocessing.StandardScaler, preprocessing.RobustScaler):
         return [_scale(step, flow)]
     if kind is FeatureUnion:
         weights = step.transformer_weights or {}

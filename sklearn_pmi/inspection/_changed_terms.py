@@ -181,16 +181,16 @@ class _Uses:
     def neighbours(self, term: int) -> tuple[Any, int]:
         """Give each document's weighted neighbours, and how many are from before."""
         places = self.places.indices[slice(*self.places.indptr[term : term + 2])]
-        holders = np.unique(self.documents[places])
-        first, second = np.split(holders, [np.searchsorted(holders, self.n_before)])
+        documents = np.unique(self.documents[places])
+        first, second = np.split(documents, [np.searchsorted(documents, self.n_before)])
         if max(len(first), len(second)) > _MOST_DOCUMENTS:
             rng = np.random.default_rng([self.seed, term])
             first, second = (
                 np.sort(rng.permutation(x)[:_MOST_DOCUMENTS]) for x in (first, second)
             )
-            holders = np.concatenate([first, second])
-            places = places[np.isin(self.documents[places], holders)]
-        rows = np.searchsorted(holders, self.documents[places])
+            documents = np.concatenate([first, second])
+            places = places[np.isin(self.documents[places], documents)]
+        rows = np.searchsorted(documents, self.documents[places])
 
         around = (places[:, None] + _OFFSETS).clip(-1, len(self.tokens) - 1)
         words = self.tokens[around]  # both ends of the clipping read the last END
@@ -201,7 +201,7 @@ class _Uses:
         weights = 1 / (np.abs(_OFFSETS[slots]) * np.bincount(rows)[rows[uses]])
         table = sparse.csr_array(
             (weights.astype(np.float32), (rows[uses], words[uses, slots])),
-            shape=(len(holders), len(self.terms)),
+            shape=(len(documents), len(self.terms)),
         )
         return table, len(first)
 
