@@ -5,8 +5,7 @@ from typing import Any
 from sklearn.frozen import FrozenEstimator
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
-from .._pmi_vectorizer import PMIVectorizer
-from .._target_pmi_vectorizer import TargetPMIVectorizer
+from .._estimator.saved_model import SavedModel
 from .._text.containers import read_documents
 from .._text.documents import Document
 
@@ -24,8 +23,7 @@ def counter_like(vectorizer: Any, **settings: Any) -> CooccurrenceVectorizer | N
         vectorizer = vectorizer.estimator
     if vectorizer is None:
         return CooccurrenceVectorizer(tokenizer="cjk", **settings)
-    ours = CooccurrenceVectorizer | PMIVectorizer | TargetPMIVectorizer
-    if not isinstance(vectorizer, ours):
+    if not isinstance(vectorizer, CooccurrenceVectorizer | SavedModel):
         return None
     given = vectorizer.get_params(deep=False)
     shared = {name: given[name] for name in _SETTINGS.split() if name in given}
