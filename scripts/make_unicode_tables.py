@@ -44,7 +44,7 @@ TYPED |= {"ß": "ss", "æ": "ae", "œ": "oe", "ẞ": "SS", "Æ": "AE", "Œ": "OE
 
 
 def classes(unicode, emoji=()):
-    """Name the class of each run of code points, with the length of the run."""
+    """Name the class of each code point, by one letter."""
 
     def class_of(character):
         category = unicode.category(character)
@@ -54,8 +54,19 @@ def classes(unicode, emoji=()):
         wide = {"L": "L", "N": "N", "M": "M", "P": "S", "S": "S"}
         return narrow.get(category) or wide.get(category[0], "O")
 
-    runs = groupby(map(class_of, CHARACTERS))
-    return [f"{name}{len(list(run)):x}" for name, run in runs]
+    return "".join(map(class_of, CHARACTERS))
+
+
+def differences(older, newer):
+    """Put = for each run of older classes that is as it was. An emoji was a symbol."""
+    newer = newer.replace("E", "S")
+    return regex.sub(
+        r"(.)\1*",
+        lambda run: (
+            "=" * len(run[0]) if newer.startswith(run[0], run.start()) else run[0]
+        ),
+        older,
+    )
 
 
 def compatible():
@@ -92,28 +103,6 @@ def unaccented():
         yield character, character if is_symbol else TYPED.get(bare, bare)
 
 
-def pairs():
-    """Give two characters that are spelt otherwise together than apart."""
-    yield from {
-        "i\u0307": "i",
-        "\u0e4d\u0e32": "\u0e33",
-        "\u0ecd\u0eb2": "\u0eb3",
-    }.items()
-    for kana in CHARACTERS[0x3041:0x3100] + CHARACTERS[0xFF66:0xFF9E]:
-        for pair in (kana + "\uff9e", kana + "\uff9f"):
-            if len(voiced := unicode_18.normalize("NFKC", pair)) == 1:
-                yield pair, voiced
-
-
-def figures():
-    """Give the sign that sets a raised or lowered digit, or a fraction, apart."""
-    signs = {"<super>": "^", "<sub>": "_", "<fraction>": "+"}
-    for character in CHARACTERS:
-        kind = unicode_18.decomposition(character).partition(" ")[0]
-        if kind in signs and unicode_18.category(character) == "No":
-            yield character, signs[kind]
-
-
 def newer():
     """List what normalisation acts on in Unicode 18, and not in every Python."""
     found = set()
@@ -136,6 +125,10 @@ def combining():
     return {x for x, start in starts.items() if unicode_18.combining(start)}
 
 
+def as_runs(classes):
+    return [f"{name}{len(list(run)):x}" for name, run in groupby(classes)]
+
+
 def as_ranges(characters):
     codes = enumerate(sorted(map(ord, characters)))
     runs = [list(run) for _, run in groupby(codes, lambda x: x[1] - x[0])]
@@ -155,25 +148,32 @@ def as_map(items, rule=str):
         if chr(ord(x) + 1) in ruled and unicode_14.category(x) == "Ll"
         if rule(x) == items[x] and not is_new(x)
     }
-    return as_ranges(ruled | between) + [
-        ":".join(",".join(f"{ord(x):x}" for x in text) for text in entry)
-        for entry in changed.items()
-        if entry[0] not in ruled
-    ]
+    entries = as_ranges(ruled | between)
+    rest = [(old, new) for old, new in changed.items() if old not in ruled]
+    for _, run in groupby(rest, lambda entry: step(*entry)):
+        table = dict(run)
+        for span in as_ranges(table):
+            new = table[chr(int(span.partition("-")[0], 16))]
+            entries.append(f"{span}:{','.join(f'{ord(x):x}' for x in new)}")
+    return entries
+
+
+def step(old, new):
+    """Give what the characters of one range share."""
+    return [ord(x) - ord(old) for x in new]
 
 
 def main():
     assert unicode_14.unidata_version == "14.0.0"
     assert unicode_18.unidata_version == "18.0.0"
     emoji = set(regex.findall(r"\p{Extended_Pictographic}", "".join(CHARACTERS)))
+    classes_18 = classes(unicode_18, emoji)
     tables = {
-        "CLASSES_14": classes(unicode_14),
-        "CLASSES_18": classes(unicode_18, emoji),
+        "CLASSES_18": as_runs(classes_18),
+        "CLASSES_14": as_runs(differences(classes(unicode_14), classes_18)),
         "COMPATIBLE_18": as_map(compatible(), compatible_form),
         "LOWER_18": as_map(lower(), str.lower),
         "UNACCENTED_18": as_map(unaccented(), base_letter),
-        "PAIRS_18": as_map(pairs()),
-        "FIGURES_18": as_map(figures()),
         "NEWER_18": as_ranges(newer()),
         "COMBINING_18": as_ranges(combining()),
     }

@@ -11,21 +11,15 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from itertools import compress
+from itertools import compress, product
 from typing import Literal
 
 import numpy as np
 
 from .._runtime.types import Array
+from . import code_points
 from . import unicode_tables as tables
-from .code_points import (
-    base_letter,
-    compatible_form,
-    one_of,
-    read_classes,
-    read_map,
-    read_ranges,
-)
+from .code_points import characters, compatible_form, read_map, read_ranges
 from .normal_form import TableForm, UnicodeForm
 from .normal_form_kernel import Respeller
 from .respellings import respellings
@@ -96,12 +90,12 @@ ELIDED = tuple(_ELIDED.split())
 # Thai and Lao; Burmese; Khmer; Tai; then Chinese and Japanese, with Bopomofo and Yi.
 _UNSPACED = """e00-eff 1000-109f 1780-17ff 1950-19df 1a20-1aaf 3005-3006 3040-312f
 31f0-31ff 3400-9fff a000-a4cf f900-faff ff66-ff9d 20000-3ffff"""
-UNSPACED = re.compile(one_of(_UNSPACED))
+UNSPACED = re.compile(code_points.one_of(_UNSPACED))
 
 # The roles of Unicode's classes: letters, decimal digits, other numbers, connectors,
 # marks, format characters, punctuation and symbols, emoji, and the rest.
-_CLASSES_1 = {"L": Role.LETTER, "D": Role.DIGIT, "N": Role.DIGIT, "C": Role.SYMBOL}
-_CLASSES_1 |= {"M": Role.MARK, "F": Role.OTHER, "S": Role.SYMBOL, "O": Role.OTHER}
+_CLASSES_1 = dict.fromkeys("DN", Role.DIGIT) | dict.fromkeys("CSE", Role.SYMBOL)
+_CLASSES_1 |= {"L": Role.LETTER, "M": Role.MARK, "F": Role.OTHER, "O": Role.OTHER}
 _CLASSES_2 = _CLASSES_1 | {"C": Role.DIGIT, "F": Role.INVISIBLE}
 _CLASSES_3 = _CLASSES_2 | {"N": Role.FIGURE, "C": Role.FIGURE, "E": Role.EMOJI}
 
@@ -129,24 +123,20 @@ _SPECIAL_3 = _SPECIAL_2 | {
     Role.FLAG: "1f1e6-1f1ff",
 }
 
+# After a digit, a sign keeps 10² from being 102, and 1½ from being 11/2.
+_FIGURES = {"^": "b2 b3 b9 2070 2074-2079 3192-3195", "_": "2080-2089"}
+_FIGURES |= {"+": "bc-be 2150-215f 2189"}
+
 
 @functools.cache
 def rules_of(version: int) -> Rules:
-    if version not in _VERSIONS:
+    versions: dict[int, Callable[[], Rules]]
+    versions = {1: _version_1, 2: _version_2, 3: _version_3, 4: _version_4}
+    if version not in versions:
         raise ValueError(
             f"There are no rules for text of version {version!r}. Upgrade sklearn-pmi."
         )
-    return _VERSIONS[version]()
-
-
-def role_of(character: str, version: int) -> Role:
-    return Role(rules_of(version).roles[ord(character)])
-
-
-def fold(word: str, lowercase: bool, version: int) -> str:
-    """Give a word in the normal form of tokens."""
-    rules = rules_of(version)
-    return rules.normal_form.token(lowercase, rules.respell(word))
+    return versions[version]()
 
 
 def _version_1() -> Rules:
@@ -173,7 +163,7 @@ def _version_2() -> Rules:
 def _version_3(singles: Mapping[str, str] = {}) -> Rules:
     """Keep numbers, emoji and runs of a symbol whole, and normalise by tables."""
     roles = _roles(tables.CLASSES_18, _CLASSES_3, _SPECIAL_3)
-    unaccented = read_map(tables.UNACCENTED_18, base_letter)
+    unaccented = read_map(tables.UNACCENTED_18, code_points.base_letter)
     vowels = "aehiouyæœøAEHIOUYÆŒØ0123456789"
     accented = [x for x, bare in unaccented.items() if bare and bare[0] in vowels]
     return replace(
@@ -203,12 +193,10 @@ def _version_4() -> Rules:
     )
 
 
-_VERSIONS: dict[int, Callable[[], Rules]]
-_VERSIONS = {1: _version_1, 2: _version_2, 3: _version_3, 4: _version_4}
-
-
 def _roles(table: str, classes: dict[str, Role], special: dict[Role, str]) -> Array:
-    roles = read_classes(table, classes)
+    roles = code_points.read_classes(table, classes)
+    newest = code_points.read_classes(tables.CLASSES_18, classes)
+    np.copyto(roles, newest, where=roles == 0)
     for codes in read_ranges(_UNSPACED):
         part = roles[codes.start : codes.stop]
         part[part == Role.LETTER.value] = Role.UNSPACED
@@ -226,14 +214,22 @@ def _table_form(roles: Array, singles: Mapping[str, str]) -> TableForm:
     united = str.maketrans({**alike, **singles})
     compatible = read_map(tables.COMPATIBLE_18, compatible_form)
     cased = {x: plain.translate(united) for x, plain in compatible.items()} | alike
-    # After a digit, a sign keeps 10² from being 102, and 1½ from being 11/2.
-    pairs = read_map(tables.PAIRS_18) | {
-        digit + figure: digit + sign + figure
-        for figure, sign in read_map(tables.FIGURES_18).items()
-        for digit in "0123456789０１２３４５６７８９"
-    }
     is_symbol = roles[list(map(ord, cased))] > Role.APOSTROPHE
     # A user's pattern may split at a symbol, and a stemmer knows its own letters.
     only_in_tokens = {*compress(cased, is_symbol), *(singles.keys() - cased.keys())}
     lower = read_map(tables.LOWER_18, str.lower)
-    return TableForm({**singles, **cased}, lower, pairs, only_in_tokens)
+    return TableForm({**singles, **cased}, lower, _pairs(), only_in_tokens)
+
+
+def _pairs() -> dict[str, str]:
+    """Give two characters that are spelt otherwise together than apart."""
+    pairs = {"i\u0307": "i", "\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}
+    # Kana, and the half-width marks that voice them.
+    kana = map("".join, product(characters("3041-30ff ff66-ff9d"), "\uff9e\uff9f"))
+    pairs |= {x: voiced for x in kana if len(voiced := compatible_form(x)) == 1}
+    for sign, figures in _FIGURES.items():
+        for digit, figure in product(
+            characters("30-39 ff10-ff19"), characters(figures)
+        ):
+            pairs[digit + figure] = digit + sign + figure
+    return pairs

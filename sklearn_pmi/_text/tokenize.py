@@ -14,7 +14,7 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array
 from . import numbering_kernel, tokenize_kernel
 from .documents import Document, as_tokens, is_sequence
-from .rules import RULES, UNSPACED, fold, rules_of
+from .rules import RULES, UNSPACED, rules_of
 from .token_runs import Runs, is_symbol, with_breaks, without_runs
 
 END = -1
@@ -136,7 +136,8 @@ class Tokenizer:
 
     def fold(self, word: str) -> str:
         """Give a word in the normal form of the built-in tokeniser."""
-        return fold(word, self.lowercase, self.rules)
+        rules = rules_of(self.rules)
+        return rules.normal_form.token(self.lowercase, rules.respell(word))
 
     def unaccented(self, words: list[str]) -> list[str]:
         """Give the words without their accents, as many people type them."""

@@ -13,7 +13,7 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array
 from . import numbering_kernel
 from .documents import as_tokens
-from .rules import ELIDED, fold, rules_of
+from .rules import ELIDED, rules_of
 from .tokenize import Tokenizer, token_lists
 
 
@@ -200,7 +200,8 @@ def check_stop_words(estimator: Any) -> frozenset[str]:
     rules, typed = rules_of(estimator._rules), as_tokens(stop_words)
     if rules.split_stop_words == "in a row":  # which the tokeniser drops
         typed += [word.strip() for word in typed if not word.isspace()]
-    words = {*typed, *(fold(w, estimator.lowercase, estimator._rules) for w in typed)}
+    tokenizer = Tokenizer(estimator.lowercase, rules=estimator._rules)
+    words = {*typed, *map(tokenizer.fold, typed)}
     if rules.split_stop_words == "elided":
         words.update(part for word in list(words) for part in _elided_parts(word))
     if words >= ENGLISH_STOP_WORDS:

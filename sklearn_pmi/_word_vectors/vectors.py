@@ -23,7 +23,6 @@ from .._runtime.types import Array, FilePath
 from .._text.documents import as_text
 from .._text.numbering_kernel import hash_words
 from .._text.piece_index import PieceIndex
-from .._text.rules import RULES, fold
 from .._text.tokenize import Tokenizer
 from .._text.vocabulary import look_up
 
@@ -351,7 +350,7 @@ class WordVectors:
         """Give a word as it is if it is known, and else in the tokens' normal form."""
         text = as_text(word)
         is_plain = text in self._rows or text.isascii()
-        return text if is_plain else fold(text, False, RULES)
+        return text if is_plain else Tokenizer(lowercase=False).fold(text)
 
     def _row(self, word: Any) -> int:
         word = self._term(word)

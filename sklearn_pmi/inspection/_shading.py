@@ -12,7 +12,8 @@ import numpy as np
 
 from .._runtime.types import Array
 from .._text.escape import printable
-from .._text.rules import RULES, UNSPACED, Role, fold, role_of
+from .._text.rules import RULES, UNSPACED, Role, rules_of
+from .._text.tokenize import Tokenizer
 
 # Translucent blue and orange, which show on light and dark pages and to most eyes.
 _FOR, _AGAINST = "46, 134, 255", "255, 122, 26"
@@ -92,8 +93,8 @@ def _is_run(token: str, symbol: str) -> bool:
 
 @functools.lru_cache(4096)
 def _plain(character: str) -> str:
-    role = role_of(character, RULES)
+    role = int(rules_of(RULES).roles[ord(character)])
     if role in (Role.INVISIBLE, Role.JOINER):
         return ""
     character = "'" if role == Role.APOSTROPHE or character in "`´′" else character
-    return unicodedata.normalize("NFKD", fold(character, True, RULES).casefold())
+    return unicodedata.normalize("NFKD", Tokenizer().fold(character).casefold())

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..._text.code_points import read_ranges
+from ..._text.code_points import characters
 from ..._text.normal_form import GREEK, NEWER, TableForm
 from ..._text.rules import Role
 from .builder import Tensor
@@ -70,7 +70,7 @@ def normalize(
     dropped = (roles.equals(Role.JOINER) & ~joins) | (roles.equals(Role.TAG) & in_word)
     codes = codes.unless(roles.equals(Role.APOSTROPHE) & in_word, ord("'"))
     if lowercase:
-        greek = codes.is_in([code for span in read_ranges(GREEK) for code in span])
+        greek = codes.is_in(list(map(ord, characters(GREEK))))
         is_final = (places > 0) & greek.before() & ~(goes_on & greek.after())
         codes = codes.unless(codes.equals(ord("Σ")) & is_final, ord("ς"))
 
