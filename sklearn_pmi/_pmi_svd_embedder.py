@@ -26,7 +26,6 @@ from ._text.containers import forget_columns, row_labels_of
 from ._text.vocabulary import WordCounts
 from ._word_vectors.factorisation import factorise
 from ._word_vectors.pmi import Weighting, plain_margins
-from ._word_vectors.subwords import add_subwords
 from ._word_vectors.vectors import WordVectors
 
 _FOLLOW = (
@@ -56,7 +55,9 @@ class PMISVDEmbedder(PoolingStep):
 
     A term that shares no context with the terms that the components describe, such as
     a one-word category, has a zero word vector. In a document it counts as a fixed
-    pseudo-random row, so that different terms still give different features.
+    pseudo-random row, so that different terms still give different features. If the
+    terms fall into many groups that never meet, each group that has no component gets
+    a random projection of its weights.
 
     Parameters
     ----------
@@ -111,9 +112,9 @@ class PMISVDEmbedder(PoolingStep):
         scikit-learn, None is as many as BLAS may use at that moment, which shrinks by
         itself inside a parallel grid search. Results are identical for every value.
     random_state : int, RandomState instance or None, default=0
-        Seeds the solver's starting vectors. Another seed gives nearly the same
-        neighbours and scores, but on other axes, so do not mix rows from two fits
-        unless one was aligned to the other.
+        Seeds the solver's starting vectors, and the sample of a large table. Another
+        seed gives nearly the same neighbours and scores, but on other axes, so do not
+        mix rows from two fits unless one was aligned to the other.
     verbose : bool, default=False
         Show progress bars while fitting.
 
@@ -141,6 +142,10 @@ class PMISVDEmbedder(PoolingStep):
     PMI between words is from [CH90]_. Shifting it, smoothing the contexts' distribution
     and taking a power of the singular values follow [LGD15]_, and "sif" pooling follows
     [ALM17]_. The solver is block Lanczos [GU77]_.
+
+    A table with more than 16 million entries, and more terms than contexts and than
+    300 times `n_components`, is not factorised exactly. Its axes come from half of the
+    terms, and all the terms are projected on to them.
 
     References
     ----------
@@ -340,12 +345,16 @@ class PMISVDEmbedder(PoolingStep):
     ) -> tuple[Array, Array]:
         """Give the singular values and the word vectors."""
         k, terms = int(self.n_components), corpus.terms
-        table = weighting.of(corpus.table, terms.counts, corpus.context_counts, workers)
-        rng = check_random_state(self.random_state)
-        values, vectors = factorise(table, k, self.singular_value_power, rng, workers)
-        if (rank := len(values)) and self.subword_weight and corpus.is_named:
-            add_subwords(terms, vectors, float(self.subword_weight), workers)
-        if rank < k:
+        values, vectors = factorise(
+            weighting.of(corpus.table, terms.counts, corpus.context_counts, workers),
+            terms,
+            k,
+            workers,
+            singular_value_power=self.singular_value_power,
+            subword_weight=float(self.subword_weight) if corpus.is_named else 0,
+            rng=check_random_state(self.random_state),
+        )
+        if (rank := len(values)) < k:
             warnings.warn(_short_rank(k, rank, corpus), stacklevel=3)
             vectors = np.pad(vectors, [(0, 0), (0, k - rank)])
         return values, vectors

@@ -18,7 +18,7 @@ class Windows(Source):
 class Documents(Source):
     def __init__(self, tokens: Array, ends: Array) -> None: ...
 
-class Bags(Source):
+class WholeDocuments(Source):
     def __init__(self, rows: CSRArrays, columns: CSRArrays, work: Array) -> None: ...
 
 class Table(Source):
@@ -34,9 +34,11 @@ def sum_rows(
     columns: Array,
     values: Array,
 ) -> None: ...
-def histogram(tokens: Array, counts: Array) -> None: ...
+def tally_terms(
+    ids: Array, numbers: Array, width: int, counts: Array, tokens: Array
+) -> None: ...
 def place_terms(
-    tokens: Array, offset: int, cursors: Array, positions: Array
+    ids: Array, numbers: Array, offset: int, cursors: Array, positions: Array
 ) -> None: ...
 def copy_runs(
     tokens: Array, starts: Array, steps: Array, sizes: Array, places: Array, out: Array

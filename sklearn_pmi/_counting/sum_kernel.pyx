@@ -4,12 +4,13 @@ A `Source` adds its share of one row; `sum_rows` adds up several and writes the 
 out as CSR with sorted columns. Rows do not depend on each other, so there is no lock
 and any division of them among threads gives the same bits.
 
-Token arrays are int32 term numbers, with -1 before and after every document. A
+Token arrays are term numbers, with -1 before and after every document. A
 column number past the table's width lands in one spare cell that is never written
 out: that is how a dropped word keeps its position.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
@@ -20,6 +21,10 @@ cdef extern from "compiler.h" nogil:
 ctypedef fused index:
     int32_t
     uint16_t
+
+ctypedef fused token:
+    int32_t
+    int16_t
 
 ctypedef fused real:
     float
@@ -38,12 +43,15 @@ cdef struct Row:
     uint8_t* regions  # a flag per 512 columns
 
 
-cdef inline void add(Row* row, uint32_t column, double amount) noexcept nogil:
-    column = min(column, row.width)
+cdef inline void add_within(Row* row, uint32_t column, double amount) noexcept nogil:
     row.sums[column] += amount
     if row.sparse:
         row.cells[column >> 6] |= 1ULL << (column & 63)
         row.regions[column >> 9] = 1
+
+
+cdef inline void add(Row* row, uint32_t column, double amount) noexcept nogil:
+    add_within(row, min(column, row.width), amount)
 
 
 cdef Py_ssize_t flush(Row* row, index* columns, real* values) noexcept nogil:
@@ -52,9 +60,12 @@ cdef Py_ssize_t flush(Row* row, index* columns, real* values) noexcept nogil:
     cdef uint64_t bits
     if not row.sparse:
         for column in range(row.width):
-            columns[n], values[n] = <index>column, <real>row.sums[column]
-            n += row.sums[column] > 0
-            row.sums[column] = 0
+            columns[n] = <index>column
+            memcpy(&bits, &row.sums[column], 8)  # integers are compared sooner
+            n += <int64_t>bits > 0
+        for column in range(n):
+            values[column] = <real>row.sums[columns[column]]
+        memset(row.sums, 0, row.width * sizeof(double))
         return n
     row.cells[row.width >> 6] &= ~(1ULL << (row.width & 63))
     for region in range((row.width >> 9) + 1):
@@ -84,37 +95,52 @@ cdef class Source:
 
 
 cdef class Windows(Source):
-    """Row t: the neighbours of term t, at positions[starts[t]:starts[t + 1]]."""
+    """Row t: the neighbours of term t, at positions[starts[t]:starts[t + 1]].
 
-    cdef const int32_t[::1] tokens
+    The tokens are capped at the table's width, and are int16 if that fits.
+    """
+
+    cdef const uint8_t[::1] tokens
     cdef const uint32_t[::1] positions
     cdef const int64_t[::1] starts
     cdef const double[::1] weights  # by distance, from 1
+    cdef Py_ssize_t n_tokens
+    cdef bint narrow
     cdef bint both_sides  # or only the tokens that follow
 
     def __init__(self, tokens, positions, starts, weights, both_sides):
-        self.tokens, self.positions, self.starts = tokens, positions, starts
+        self.tokens, self.narrow = tokens.view(np.uint8), tokens.itemsize == 2
+        self.n_tokens, self.positions, self.starts = len(tokens), positions, starts
         self.weights, self.both_sides = weights, both_sides
         self._work = np.diff(starts) * len(weights) * (2 if both_sides else 1)
 
     cdef void add_to(self, Row row, Py_ssize_t term) noexcept nogil:
-        cdef Py_ssize_t i, d, ahead, window = self.weights.shape[0]
-        cdef const double* weights = &self.weights[0]
-        cdef const int32_t* pivot
-        for i in range(self.starts[term], self.starts[term + 1]):
-            ahead = self.positions[min(i + AHEAD, self.positions.shape[0] - 1)]
-            prefetch(&self.tokens[max(ahead - window, 0)])
-            prefetch(&self.tokens[ahead])
-            prefetch(&self.tokens[min(ahead + window, self.tokens.shape[0] - 1)])
-            pivot = &self.tokens[self.positions[i]]
-            for d in range(window if self.both_sides else 0):
-                if pivot[-1 - d] < 0:
-                    break
-                add(&row, pivot[-1 - d], weights[d])
-            for d in range(window):
-                if pivot[1 + d] < 0:
-                    break
-                add(&row, pivot[1 + d], weights[d])
+        if self.narrow:
+            add_windows(self, <const int16_t*>&self.tokens[0], row, term)
+        else:
+            add_windows(self, <const int32_t*>&self.tokens[0], row, term)
+
+
+cdef inline void add_windows(
+    Windows source, const token* tokens, Row row, Py_ssize_t term
+) noexcept nogil:
+    cdef Py_ssize_t i, d, ahead, window = source.weights.shape[0]
+    cdef const double* weights = &source.weights[0]
+    cdef const token* pivot
+    for i in range(source.starts[term], source.starts[term + 1]):
+        ahead = source.positions[min(i + AHEAD, source.positions.shape[0] - 1)]
+        prefetch(&tokens[max(ahead - window, 0)])
+        prefetch(&tokens[ahead])
+        prefetch(&tokens[min(ahead + window, source.n_tokens - 1)])
+        pivot = &tokens[source.positions[i]]
+        for d in range(window if source.both_sides else 0):
+            if pivot[-1 - d] < 0:
+                break
+            add_within(&row, pivot[-1 - d], weights[d])
+        for d in range(window):
+            if pivot[1 + d] < 0:
+                break
+            add_within(&row, pivot[1 + d], weights[d])
 
 
 cdef class Documents(Source):
@@ -133,7 +159,7 @@ cdef class Documents(Source):
             add(&row, self.tokens[i], 1)
 
 
-cdef class Bags(Source):
+cdef class WholeDocuments(Source):
     """Row t: every other token of the documents that hold term t.
 
     Takes the document-term counts twice, as CSR and as CSC arrays.
@@ -216,24 +242,30 @@ def sum_rows(
             indptr[i + 1] = n
 
 
-def histogram(const int32_t[::1] tokens, int64_t[::1] counts):
-    """Add to counts[t] the occurrences of each term t below len(counts)."""
+def tally_terms(
+    const int32_t[::1] ids, const int32_t[::1] numbers, int32_t width,
+    int64_t[::1] counts, token[::1] tokens,
+):
+    """Count each term numbers[id], and write it to `tokens`, capped at `width`."""
     cdef Py_ssize_t i
+    cdef int32_t term
     with nogil:
-        for i in range(tokens.shape[0]):
-            if 0 <= tokens[i] < counts.shape[0]:
-                counts[tokens[i]] += 1
+        for i in range(ids.shape[0]):
+            term = numbers[ids[i]] if ids[i] >= 0 else -1
+            tokens[i] = <token>min(term, width)
+            if 0 <= term < counts.shape[0]:
+                counts[term] += 1
 
 
 def place_terms(
-    const int32_t[::1] tokens, Py_ssize_t offset, int64_t[::1] cursors,
-    uint32_t[::1] positions,
+    const int32_t[::1] ids, const int32_t[::1] numbers, Py_ssize_t offset,
+    int64_t[::1] cursors, uint32_t[::1] positions,
 ):
-    """Write offset + i at the cursor of each term tokens[i], and move that cursor."""
+    """Write offset + i at the cursor of each term numbers[ids[i]], and move it on."""
     cdef Py_ssize_t i, term
     with nogil:
-        for i in range(tokens.shape[0]):
-            term = tokens[i]
+        for i in range(ids.shape[0]):
+            term = numbers[ids[i]] if ids[i] >= 0 else -1
             if 0 <= term < cursors.shape[0]:
                 positions[cursors[term]] = <uint32_t>(offset + i)
                 cursors[term] += 1

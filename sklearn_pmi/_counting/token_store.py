@@ -1,6 +1,7 @@
 """A tokenised corpus, read once and kept as ids for the passes that follow."""
 
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import pairwise
@@ -26,7 +27,8 @@ from .spool import explaining_no_room
 BLOCK_SIZE = 2**25
 _MOST_CANDIDATES = 2**17  # for the sample, before those that have lost are let go
 _LONGEST_SAMPLED = 10_000  # tokens of one document that the sample takes
-_STRETCH = 2**20  # tokens that are read at once for the sample
+_STRETCH = 2**20  # tokens that are read at once for the sample, or by one thread
+_PART = 2**17  # tokens that stay in cache from being read until they are used
 _LONGEST = 2 * 10**9  # tokens of a document: positions within a block have 32 bits
 
 
@@ -38,7 +40,8 @@ class TokenStore:
 
     def __init__(self, chunks: Iterable[Chunk]) -> None:
         self._ids = tempfile.SpooledTemporaryFile(BLOCK_SIZE)  # noqa: SIM115
-        self._blocks: list[int] = []  # their sizes
+        self._reading = threading.Lock()
+        self.block_spans: list[slice] = []
         self._chunk_starts = [0]
         self._numbers: dict[str, int] = {}
         self._forms = tokenize_kernel.Forms()
@@ -58,12 +61,12 @@ class TokenStore:
             with suppress(OSError):  # closing tries the failed write again
                 self._ids.close()
             raise
-        counts, document_counts = self._totals[: len(self._numbers), :2].T
+        counts, document_counts = self._totals[: len(self._numbers), :2].T.copy()
         self.word_counts = WordCounts(
             list(self._numbers), counts, document_counts, self._n_documents
         )
         self.native |= bool(self._forms.count)
-        del self._numbers, self._forms, self._hashes
+        del self._numbers, self._forms, self._form_numbers, self._hashes, self._totals
 
     def __enter__(self) -> "TokenStore":
         return self
@@ -77,10 +80,24 @@ class TokenStore:
 
     def blocks(self, numbers: Array, workers: Workers) -> Iterator[Array]:
         """Yield token arrays for the kernels, with word i written as numbers[i]."""
-        start = 0
-        for size in self._blocks:
-            yield self._block(start, size, numbers, workers)
-            start += size
+        return (self.tokens(block, numbers, workers) for block in self.block_spans)
+
+    def tokens(self, block: slice, numbers: Array, workers: Workers) -> Array:
+        """Give one of the blocks."""
+        tokens = np.empty(1 + block.stop - block.start, np.int32)
+        tokens[0] = END
+
+        def fill(share: slice) -> None:
+            for at, ids in self.read_in_parts(block, share):
+                kernel.renumber(ids, numbers, tokens[1 + at :])
+
+        workers.run(fill, spans(len(tokens) - 1, _STRETCH))
+        return tokens
+
+    def read_in_parts(self, block: slice, share: slice) -> Iterator[tuple[int, Array]]:
+        """Yield the ids of a share of a block, each part after its place in that."""
+        for at in range(share.start, share.stop, _PART):
+            yield at, self._read(block.start + at, min(_PART, share.stop - at))
 
     def chunks(self) -> Iterator[Chunk]:
         """Yield the documents again, in the chunks in which they came."""
@@ -145,10 +162,11 @@ class TokenStore:
         with explaining_no_room("The tokens of this corpus", "4 bytes a token"):
             self._ids.write(ids.data)
             self._ids.flush()
-        self._chunk_starts.append(self._chunk_starts[-1] + len(ids))
-        if not self._blocks or self._blocks[-1] + len(ids) > BLOCK_SIZE:
-            self._blocks.append(0)
-        self._blocks[-1] += len(ids)
+        start, stop = self._chunk_starts[-1], self._chunk_starts[-1] + len(ids)
+        self._chunk_starts.append(stop)
+        if self.block_spans and stop - self.block_spans[-1].start <= BLOCK_SIZE:
+            start = self.block_spans.pop().start
+        self.block_spans.append(slice(start, stop))
 
     def _number(self, words: list[str] | Forms) -> Array:
         """Give each of a chunk's words its number in the corpus."""
@@ -172,19 +190,10 @@ class TokenStore:
         candidates = np.concatenate(self._candidates)
         return np.asarray(candidates[choose(candidates[:, 0], candidates[:, 1])])
 
-    def _block(self, start: int, size: int, numbers: Array, workers: Workers) -> Array:
-        tokens = np.empty(1 + size, np.int32)
-        tokens[0] = END
-        parts = (
-            (self._read(start + part.start, part.stop - part.start), tokens[1:][part])
-            for part in spans(size, 2**19)
-        )
-        workers.run(lambda part: kernel.renumber(part[0], numbers, part[1]), parts)
-        return tokens
-
     def _read(self, start: int, size: int) -> Array:
-        self._ids.seek(4 * start)
-        return np.frombuffer(self._ids.read(4 * size), np.int32)
+        with self._reading:
+            self._ids.seek(4 * start)
+            return np.frombuffer(self._ids.read(4 * size), np.int32)
 
 
 def with_repeats(store: TokenStore, numbers: Array, workers: Workers) -> WordCounts:

@@ -59,8 +59,11 @@ class CSRArrays(NamedTuple):
     def take(self, rows: Array) -> "CSRArrays":
         """Copy some rows. This is for few or long ones, since Python visits each."""
         starts, stops = self.indptr[rows], self.indptr[rows + 1]
-        runs = [slice(0), *map(slice, starts.tolist(), stops.tolist())]
-        indices, data = (np.concatenate([x[run] for run in runs]) for x in self[1:])
+        runs = [0, *starts.tolist()], [0, *stops.tolist()]  # never none at all
+        indices, data = (
+            np.concatenate([x[start:stop] for start, stop in zip(*runs, strict=True)])
+            for x in (self.indices, self.data)
+        )
         return CSRArrays(offsets(stops - starts), indices, data)
 
     def copy_of(self, rows: slice) -> "CSRArrays":

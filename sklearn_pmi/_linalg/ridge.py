@@ -15,17 +15,17 @@ _SMALL = 2**15  # entries, below which threads only wait for each other
 
 
 class Ridge:
-    """Minimises sum(trust * |targets - features @ B|^2) + penalty * |B|^2.
+    """Minimises sum(sample_weight * |targets - features @ B|^2) + penalty * |B|^2.
 
-    The trust is folded into the design's rows, and the preconditioner into its columns.
-    One strip of targets is fitted at a time, so strips can share out among threads.
+    The weights are folded into the design's rows, and the preconditioner into its
+    columns. One strip of targets is fitted at a time, so threads can share the strips.
     """
 
     def __init__(
-        self, features: CSRArrays, width: int, trust: Array, penalty: float
+        self, features: CSRArrays, width: int, sample_weight: Array, penalty: float
     ) -> None:
-        self.root_trust = np.sqrt(trust).astype(np.float32)
-        weighted = scale(features, self.root_trust)
+        self.root_weight = np.sqrt(sample_weight).astype(np.float32)
+        weighted = scale(features, self.root_weight)
         diagonal = penalty + np.bincount(features.indices, weighted.data**2, width)
         self.scales = (diagonal**-0.5).astype(np.float32)
         self.design = scale(weighted, columns=self.scales)
@@ -38,7 +38,7 @@ class Ridge:
 
     def fit(self, targets: Array, n_steps: int) -> Array:
         """Give the solution for one strip of targets, which is overwritten."""
-        targets *= self.root_trust[:, None]
+        targets *= self.root_weight[:, None]
         residual = multiply(self.transposed, targets, _SERIAL)
         direction, change = strip(residual), aligned_zeros(len(residual))
         solution, size = np.zeros_like(residual), float(np.vdot(residual, residual))

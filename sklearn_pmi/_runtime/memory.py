@@ -1,5 +1,6 @@
 """Refuse work that cannot fit, before the system ends the process for it."""
 
+import ctypes
 import math
 import mmap
 import os
@@ -48,6 +49,12 @@ def release(*arrays: Array) -> None:
         pages = owner.obj if isinstance(owner, memoryview) else None
         if sys.platform != "win32" and isinstance(pages, MappedFile):
             pages.madvise(mmap.MADV_DONTNEED)
+
+
+def trim_heap() -> None:
+    """Give back what glibc keeps of freed memory, which no large array can reuse."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(ctypes.c_size_t(0))
 
 
 def memory_budget() -> float:

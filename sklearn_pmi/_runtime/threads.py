@@ -72,6 +72,14 @@ class Workers:
         """Call a function that writes its own results."""
         deque(self.map(function, pieces, stage), maxlen=0)
 
+    def start(self, function: Callable[[], Result]) -> Callable[[], Result]:
+        """Begin serial work beside what follows, and give a call that waits for it.
+
+        That is within `serial_blas`. Elsewhere, or on one thread, the call does it.
+        """
+        pool = _THIS_THREAD.pools.get(self.n_threads)
+        return pool.submit(function).result if pool and self.n_threads > 1 else function
+
     def track(
         self, steps: Iterable[Piece], stage: str | None, total: int | None = None
     ) -> Iterator[Piece]:

@@ -26,6 +26,7 @@ from .mistaken_lists import (
     refuse_indicators,
     refusing_sentences,
 )
+from .numbering_kernel import longest_text
 
 _FIRST = 100  # documents, which show what a stream holds
 
@@ -37,8 +38,8 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterable[Document]
     as `_input_kind` whether the documents are "texts" or "tokens", unless they are a
     mixture. Otherwise it heeds what was recorded.
     """
-    if type(X) is list and set(map(type, X)) == {str}:
-        check_size(max(map(len, X)))
+    if type(X) is list and (longest := longest_text(X)) >= 0:
+        check_size(longest)
         if reset:
             forget_columns(estimator)
             estimator._input_kind = "texts"

@@ -1,13 +1,21 @@
 """Passes over words and over int32 token ids, in which -1 ends each document."""
 
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND
+from cpython.list cimport PyList_GET_ITEM
+from cpython.object cimport PyObject
+from cpython.unicode cimport (
+    PyUnicode_CheckExact, PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND,
+)
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 import numpy as np
 
 cdef extern from "compiler.h" nogil:
+    void prefetch(const void* address)
     uint64_t load_bytes(const uint8_t* source)
+
+cdef enum:
+    AHEAD = 32  # how many tokens ahead their totals are fetched
 
 
 cdef inline uint64_t mix(uint64_t code) noexcept nogil:
@@ -90,6 +98,9 @@ def count_words(
     cdef uint64_t key = 0
     with nogil:
         for i in range(ids.shape[0]):
+            if i + AHEAD < ids.shape[0] and ids[i + AHEAD] >= 0:
+                prefetch(&totals[ids[i + AHEAD], 0])
+                prefetch(&hashes[ids[i + AHEAD]])
             if ids[i] < 0:
                 documents[n, 0], documents[n, 1] = <int64_t>key, i - start
                 documents[n, 2] = start
@@ -128,6 +139,18 @@ def hash_documents(list documents):
             for token in documents[i]:
                 hashes[i] = hash_text(<str?>token, hashes[i])
     return np.asarray(hashes)
+
+
+def longest_text(list documents):
+    """Give the length of the longest document if all of them are texts, or else -1."""
+    cdef Py_ssize_t i, longest = -1
+    cdef PyObject* document  # borrowed, so that nothing is written and reads overlap
+    for i in range(len(documents)):
+        document = PyList_GET_ITEM(documents, i)
+        if not PyUnicode_CheckExact(<object>document):
+            return -1
+        longest = max(longest, PyUnicode_GET_LENGTH(<object>document))
+    return longest
 
 
 def take_batch(documents, Py_ssize_t limit):

@@ -25,7 +25,8 @@ def require_spaced(words: Sequence[str], counts: Array) -> None:
     if not phrases:
         return
     # In UTF-8 a Chinese character weighs three letters, which is about what it says.
-    sizes = np.fromiter((len(word.encode(errors="ignore")) for word in words), np.int64)
+    sizes = np.fromiter(map(len, words), np.int64)
+    sizes[wide] = [len(words[i].encode(errors="ignore")) for i in wide]
     if 2 * (sizes * counts)[phrases].sum() > sizes @ counts:
         raise ValueError(
             "Most of this text is in a script without spaces between words, such as "

@@ -1,14 +1,17 @@
-"""Counts to vectors: weight the table, take its SVD, and scale the left vectors."""
+"""Counts to vectors: take the SVD of the weights, scale U, and add subwords."""
 
 import numpy as np
 
 from .._linalg.csr import CSRArrays
 from .._linalg.dense import unit_rows
+from .._runtime.memory import trim_heap
 from .._runtime.threads import Workers
 from .._runtime.types import Array
+from .._text.vocabulary import WordCounts
 from .islands import replace_unreached
 from .pmi import WeightedTable, Weighting
 from .projected_svd import projected_svd
+from .subwords import Subwords
 from .svd import right_vectors, truncated_svd
 
 # The embedder's defaults.
@@ -23,28 +26,38 @@ _SAMPLE_TOLERANCE = 0.1
 
 def factorise(
     table: WeightedTable,
+    terms: WordCounts,
     k: int,
-    singular_value_power: float,
-    rng: np.random.RandomState,
     workers: Workers,
+    *,
+    singular_value_power: float,
+    subword_weight: float,
+    rng: np.random.RandomState,
 ) -> tuple[Array, Array]:
-    """Give the singular values, and a unit or a zero row for each term.
+    """Give the singular values, and a unit or a zero vector for each term.
 
-    The rows are those of U, times a power of the values. There are k components, or as
-    many as the rank, which may be 0. Call with BLAS held to one thread.
+    There are k components, or as many as the rank, which may be 0. Call with BLAS held
+    to one thread.
     """
-    n_rows = table.counts.n_rows
+    n_rows, axes = table.counts.n_rows, None
     if table.counts.size > _LARGE and n_rows > max(_ENOUGH_ROWS * k, table.width):
-        values, vectors = _sampled_svd(table, k, rng, workers)
+        axes = _axes_of_sample(table, k, rng, workers)
+    # Not earlier, because memory is at its peak while the sample exists.
+    subwords = workers.start(lambda: Subwords(terms)) if subword_weight else None
+    if axes is None:
+        values, left = truncated_svd(table.whole(workers), table.width, k, rng, workers)
     else:
-        weights = table.whole(workers)
-        values, vectors = truncated_svd(weights, table.width, k, rng, workers)
+        values, left = projected_svd(table, axes, 0, workers)
     if not len(values):
-        return values, vectors
-    signs = np.where(vectors.max(axis=0) >= -vectors.min(axis=0), 1, -1)
-    replace_unreached(vectors, table, rng, workers)
-    vectors *= (signs * (values / values[0]) ** singular_value_power).astype(np.float32)
-    return values, unit_rows(vectors, out=vectors)
+        return values, left
+
+    signs = np.where(left.max(axis=0) >= -left.min(axis=0), 1, -1)
+    replace_unreached(left, table, rng, workers)
+    left *= (signs * (values / values[0]) ** singular_value_power).astype(np.float32)
+    vectors = unit_rows(left, out=left)
+    if subwords:
+        subwords().add_to(vectors, subword_weight, workers)
+    return values, vectors
 
 
 def factorise_within(
@@ -58,14 +71,13 @@ def factorise_within(
     return projected_svd(weighted, within, _SINGULAR_VALUE_POWER, workers)[1]
 
 
-def _sampled_svd(
+def _axes_of_sample(
     table: WeightedTable, k: int, rng: np.random.RandomState, workers: Workers
-) -> tuple[Array, Array]:
-    """Find the axes from one row of every two, and then project all the rows."""
+) -> Array:
+    """Give the right singular vectors of one row in every two."""
     # Neighbouring terms are about equally frequent, so the sample has every frequency.
     n_pairs = table.counts.n_rows // 2
     rows = 2 * np.arange(n_pairs) + rng.randint(2, size=n_pairs)
+    trim_heap()
     sample = table.take(rows, workers)
-    axes = right_vectors(sample, table.width, k, rng, workers, _SAMPLE_TOLERANCE)[1]
-    del sample
-    return projected_svd(table, axes, 0, workers)
+    return right_vectors(sample, table.width, k, rng, workers, _SAMPLE_TOLERANCE)[1]

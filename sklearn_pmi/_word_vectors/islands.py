@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 from .._linalg.csr import CSRArrays, offsets
 from .._linalg.dense import norms
 from .._linalg.product import multiply
+from .._runtime.memory import release
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .pmi import WeightedTable
@@ -58,9 +59,14 @@ def _components(table: CSRArrays, width: int, sizes: Array) -> Array:
     """Join each term to its first so many contexts."""
     indptr, n_nodes = offsets(sizes), table.n_rows + width
     entries = np.arange(indptr[-1]) + np.repeat(table.indptr[:-1] - indptr[:-1], sizes)
+    contexts = np.empty(len(entries), np.int32)
+    for rows in table.bands(2**22):  # so that a table in a file is never all in memory
+        part = slice(indptr[rows.start], indptr[rows.stop])
+        contexts[part] = table.indices[entries[part]]
+        release(*table)
     links = CSRArrays(
         np.pad(indptr, (0, width), "edge"),
-        table.indices[entries].astype(np.int32) + table.n_rows,
+        contexts + table.n_rows,
         np.ones(len(entries)),
     )
     labels = connected_components(links.to_scipy(n_nodes), directed=False)[1]

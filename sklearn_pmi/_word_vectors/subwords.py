@@ -1,4 +1,4 @@
-"""Add to each word's vector what its spelling predicts.
+"""Add to each word's vector what its subwords predict.
 
 The vectors are fitted to the pieces of the words by ridge regression. Adding the
 prediction makes words that share a stem or an ending share part of their vectors.
@@ -18,52 +18,61 @@ from .._text.vocabulary import WordCounts
 
 _RIDGE = 2.0
 _STEPS = 5  # of conjugate gradients; stopping early is part of the regularisation
-_ENOUGH = 3000  # occurrences, past which a word is trusted no further
+_ENOUGH = 3000  # occurrences, past which a word gets no more weight
 # Agreement between words and their pieces' other words: at most 0.02 for ids, and
 # above 0.1 for natural languages. Between these values the weight rises to full.
 _MEANINGLESS, _MEANINGFUL = 0.03, 0.10
 _SERIAL = Workers(1)
 
 
-def add_subwords(
-    terms: WordCounts, vectors: Array, weight: float, workers: Workers
-) -> None:
-    """Add `weight` times its centred prediction to each unit vector, in place.
+class Subwords:
+    """The pieces of some terms, as the design of a regression."""
 
-    The weight falls where spelling hardly predicts meaning. Zero vectors stay zero, and
-    the others end at unit length.
-    """
-    words, counts, has_vector = terms.words, terms.counts, vectors.any(axis=1)
-    # In order of spelling, neighbouring rows use the same pieces, which stay in cache.
-    order = np.array(sorted(range(len(words)), key=words.__getitem__), np.intp)
-    pieces = find_pieces([words[i] for i in order.tolist()], prefixes=True)
-    # A prefix that two words hold says something; an n-gram needs three.
-    pieces = pieces.select(pieces.totals() >= np.where(pieces.is_prefix, 2, 3))
-    trust = _trust_of(counts * has_vector)[order]
+    def __init__(self, terms: WordCounts) -> None:
+        words = terms.words
+        # In alphabetical order, neighbouring rows share pieces, which stay in cache.
+        self.order = np.array(sorted(range(len(words)), key=words.__getitem__), np.intp)
+        self.counts = terms.counts[self.order]
+        pieces = find_pieces([words[i] for i in self.order.tolist()], prefixes=True)
+        # A prefix that two words hold says something; an n-gram needs three.
+        self.pieces = pieces.select(pieces.totals() >= np.where(pieces.is_prefix, 2, 3))
+        self.features, self.width = _features(self.pieces)
 
-    # A spread of the components is enough to judge by.
-    some = vectors[:, :: -(-vectors.shape[1] // (2 * STRIP))][order]
-    agreement = trust @ _agreement(pieces, counts[order], some, workers)
-    weight *= float(
-        np.interp(agreement / len(words), [_MEANINGLESS, _MEANINGFUL], [0, 1])
-    )
-    if not weight:
-        return
-    features, width = _features(pieces)
-    ridge, back = Ridge(features, width, trust, _RIDGE), np.argsort(order)
+    def add_to(self, vectors: Array, weight: float, workers: Workers) -> None:
+        """Add `weight` times its centred prediction to each unit vector, in place.
 
-    def add(part: Array) -> None:
-        targets = strip(part).take(order, axis=0)
-        targets -= trust @ targets / len(targets)
-        solution = ridge.fit(targets, _STEPS)
-        solution *= weight
-        predicted = multiply(features, solution, _SERIAL).take(back, axis=0)
-        part += predicted[:, : part.shape[1]]
+        Zero vectors stay zero, and the others end at unit length.
+        """
+        order, has_vector = self.order, vectors.any(axis=1)
+        sample_weight = _sample_weight(self.counts * has_vector[order])
+        prepared = workers.start(
+            lambda: Ridge(self.features, self.width, sample_weight, _RIDGE)
+        )
+        weight *= self._gate(vectors, sample_weight, workers)
+        if not weight:
+            return
+        ridge, back = prepared(), np.argsort(order)
 
-    strips = [vectors[:, columns] for columns in spans(vectors.shape[1], STRIP)]
-    ridge.suit(workers).run(add, strips, "Subwords")
-    vectors[~has_vector] = 0
-    unit_rows(vectors, out=vectors)
+        def add(part: Array) -> None:
+            targets = strip(part).take(order, axis=0)
+            targets -= sample_weight @ targets / len(targets)
+            solution = ridge.fit(targets, _STEPS)
+            solution *= weight
+            predicted = multiply(self.features, solution, _SERIAL).take(back, axis=0)
+            part += predicted[:, : part.shape[1]]
+
+        strips = [vectors[:, columns] for columns in spans(vectors.shape[1], STRIP)]
+        ridge.suit(workers).run(add, strips, "Subwords")
+        vectors[~has_vector] = 0
+        unit_rows(vectors, out=vectors)
+
+    def _gate(self, vectors: Array, sample_weight: Array, workers: Workers) -> float:
+        """Say from 0 to 1 how far the pieces predict the vectors at all."""
+        # A spread of the components is enough to judge by.
+        some = vectors[:, :: -(-vectors.shape[1] // (2 * STRIP))][self.order]
+        cosines = _agreement(self.pieces, self.counts, some, workers)
+        agreement = sample_weight @ cosines / len(cosines)
+        return float(np.interp(agreement, [_MEANINGLESS, _MEANINGFUL], [0, 1]))
 
 
 def _features(pieces: Pieces) -> tuple[CSRArrays, int]:
@@ -81,18 +90,13 @@ def _features(pieces: Pieces) -> tuple[CSRArrays, int]:
     return scale(select_columns(by_word, keep), sizes**-0.5, lengths[keep]), len(firsts)
 
 
-def _trust_of(counts: Array) -> Array:
-    """Give each word's weight in a regression, of mean 1."""
-    trust = np.sqrt(np.minimum(counts, _ENOUGH))
-    return np.asarray(trust / (trust.mean() if trust.any() else 1), np.float32)
+def _sample_weight(counts: Array) -> Array:
+    """Give each word's weight in the regression, of mean 1."""
+    weights = np.sqrt(np.minimum(counts, _ENOUGH))
+    return np.asarray(weights / (weights.mean() if weights.any() else 1), np.float32)
 
 
-def _agreement(
-    pieces: Pieces,
-    counts: Array,
-    x: Array,
-    workers: Workers,
-) -> Array:
+def _agreement(pieces: Pieces, counts: Array, x: Array, workers: Workers) -> Array:
     """Give the cosine of each word with the other words that share its pieces."""
     # Ids that were given out by rank tell a word's frequency, and nothing more.
     band = np.unique((2 * np.log2(counts + 0.5)).round(), return_inverse=True)[1]

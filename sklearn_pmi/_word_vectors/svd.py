@@ -86,7 +86,7 @@ class _Lanczos:
         self._extend(start, 0.0)
         columns: list[Array] = []  # of basis A'A basis', down to its diagonal blocks
         # On a small table a look costs more than many steps, so the first one waits.
-        enough = (3 if self.table.size < _SMALL else 2) * k + 4 * block
+        enough = 3 * k + 4 * block if self.table.size < _SMALL else 2 * k
         next_check, scale, m = min(enough, size), 0.0, 0
         for _ in self.workers.track(count(), "Factorising"):
             m, done = len(self.basis), m
