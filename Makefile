@@ -26,8 +26,7 @@ docs: .venv/with-docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/html
 
 bench: .venv/with-bench
-	$(BIN)/python benchmarks/speed.py $(DATA)
-	$(BIN)/python benchmarks/costs.py $(DATA)
+	$(BIN)/python benchmarks/speed.py $(DATA) $(if $(ONLY),--only $(ONLY))
 
 # With skops, MLflow, skrub, SHAP, model2vec and sentence-transformers, which are large.
 test-peers:

@@ -18,7 +18,6 @@ from common import (
 )
 from measure import paired, seconds
 from scipy.sparse.linalg import svds
-from threadpoolctl import threadpool_limits
 
 from sklearn_pmi import PhraseJoiner, WordVectors
 from sklearn_pmi._word_vectors.svd import truncated_svd
@@ -57,13 +56,6 @@ def svd(options: Any) -> None:
         report(
             "The SVD alone", f"`svds`, {solver}; values within {gap:.3%}", time, theirs
         )
-
-
-def threads(options: Any) -> None:
-    texts = wikipedia(options.data)
-    two, one = (partial(our_vectors, texts, n_jobs=n) for n in (2, 1))
-    with threadpool_limits(2):
-        report("Wikipedia, two threads", "One thread", *paired(two, one, runs=3))
 
 
 def imports(options: Any) -> None:
@@ -122,7 +114,7 @@ def vectors(options: Any) -> None:
     report("Score Google's analogies", "gensim", *times)
 
 
-PARTS = {f.__name__: f for f in (svd, threads, imports, phrases, vectors)}
+PARTS = {f.__name__: f for f in (svd, imports, phrases, vectors)}
 
 if __name__ == "__main__":
     arguments = parse_arguments(__doc__, PARTS)
