@@ -82,7 +82,7 @@ def _isotonic(scores: Tensor, place: int, calibrator: Any) -> Tensor:
     x, y = calibrator.X_thresholds_, calibrator.y_thresholds_
     starts = scores.like([-np.inf, *x[:-1]])
     widths = np.maximum(np.diff(x, prepend=x[0]), 1e-30)
-    ramps = (scores.part(place, place + 1, axis=1) - starts) / widths
+    ramps: Tensor = (scores.part(place, place + 1, axis=1) - starts) / widths
     return ramps.at_least(0).at_most(1) @ ramps.like(np.diff(y, prepend=0)[:, None])
 
 

@@ -11,7 +11,7 @@ from .._estimator.find_model import find_features, flatten, wrapped
 from .._text.documents import as_document, is_sequence
 from ._explanation import Explanation
 from ._linear_form import linear_form
-from ._shares import Shares, add_up, one_document, share_out
+from ._shares import Shares, add_up, share_out
 
 
 def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
@@ -73,19 +73,16 @@ def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
 
 def _one_row(steps: list[Any], text: Any) -> Any:
     """Give the text in a container that the first step takes."""
-    if takes_table(steps[0]):
-        if np.ndim(text) != 2 or len(text) != 1:
-            raise ValueError(
-                f"Behind a {type(steps[0]).__name__}, text is a table of one row, such "
-                "as X[:1]."
-            )
-        return text
-    if hasattr(text, "columns") or hasattr(text, "to_list"):
+    if takes_table(steps[0]) and np.ndim(text) != 2:
+        raise ValueError(
+            f"Behind a {type(steps[0]).__name__}, text is a table of one row, such as "
+            "X[:1]."
+        )
+    is_table = takes_table(steps[0]) or getattr(text, "ndim", 0) == 2
+    if is_table or hasattr(text, "columns") or hasattr(text, "to_list"):
         if len(text) != 1:
-            raise ValueError(f"text must be one document; got {len(text)} rows.")
+            raise ValueError(f"text must be one document, in one row; got {len(text)}.")
         return text
-    if isinstance(text, np.ndarray) and text.ndim == 2 and len(text) == 1:
-        return [one_document(text)] if find_features(steps)[0] else text
     while is_sequence(text) and len(text := list(text)) == 1:  # as predict takes it
         (text,) = text
     return [as_document(text)]

@@ -9,12 +9,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import FeatureUnion
 from sklearn.preprocessing import StandardScaler
 
+from .._cooccurrence_vectorizer import CooccurrenceVectorizer
 from .._estimator.columns import branches, output_owners, takes_table
 from .._estimator.find_model import Features, find_features, flatten, take_apart
 from .._runtime.threads import Workers
 from .._runtime.types import Array
-from .._text.containers import column_name
-from .._text.documents import Document, as_document, is_sequence
+from .._text.containers import column_name, read_documents
+from .._text.documents import Document
 from .._text.tokenize import token_lists
 from ._explanation import UNNAMED
 from ._linear_form import as_flat, transform
@@ -56,19 +57,10 @@ def share_out(
 
 def one_document(X: Any) -> Document:
     """Give the document in a container of just one, such as ``predict`` takes."""
-    if hasattr(X, "columns") and X.shape == (1, 1):
-        X = np.asarray(X, object)[:, 0]
-    if hasattr(X, "shape") and len(X.shape) == 2:
-        if X.shape[0] != 1:
-            raise ValueError(f"text must be one document; got {X.shape[0]} rows.")
-        cells = np.asarray(X, object)[0]
-        if len(cells) > 1 and any(isinstance(x, str) or is_sequence(x) for x in cells):
-            raise ValueError(f"text must be one document; got {len(cells)} cells.")
-        X = cells if len(cells) == 1 else [cells]  # or else a row of item ids
-    documents = list(X)
+    documents = list(read_documents(CooccurrenceVectorizer(), X, reset=True))
     if len(documents) != 1:
-        raise ValueError(f"text must be one document; got {len(documents)} cells.")
-    return as_document(documents[0])
+        raise ValueError(f"text must be one document; got {len(documents)} rows.")
+    return documents[0]
 
 
 def add_up(items: Iterable[tuple[str, float]]) -> dict[str, float]:

@@ -103,8 +103,6 @@ def _rows(bags: _Bags, model: Model) -> tuple[Tensor, Tensor]:
     if not scores:
         return rows, known
     scored, known = _score(bags, scores, score_index, score_numbers, pieces, known)
-    if scores.dense_scores is not None:
-        scored += rows @ scores.dense_scores
     return (rows * scores.dense_scale).join(scored, axis=1), known
 
 
