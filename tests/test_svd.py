@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from sklearn.preprocessing import normalize
 
 from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder, pmi_matrix
 from sklearn_pmi._linalg.csr import CSRArrays
 from sklearn_pmi._runtime.threads import Workers
+from sklearn_pmi._word_vectors.islands import _find_islands
 from sklearn_pmi._word_vectors.svd import truncated_svd
 
 
@@ -88,3 +90,14 @@ def test_each_of_many_groups_that_never_meet_has_vectors_of_its_own(context, mos
     cosines, group = rows @ rows.T - np.eye(1000), np.arange(1000) // 5
     assert np.mean(group[cosines.argmax(axis=1)] == group) > 0.9
     assert cosines[group[:, None] != group].max() < 0.95
+
+
+@pytest.mark.parametrize("n_long", [0, 3, 30])
+def test_islands_are_the_groups_of_terms_that_shared_contexts_join(n_long):
+    rng = np.random.default_rng(0)
+    odds = np.where(np.arange(300) < n_long, 0.03, 0.002)
+    held = rng.random((300, 900)) < odds[:, None]
+    held = held[held.any(axis=1)]
+    labels = _find_islands(CSRArrays.of(sparse.csr_array(held)), 900, Workers())
+    expected = connected_components(held @ held.T)[1]
+    assert_array_equal(labels[:, None] == labels, expected[:, None] == expected)
