@@ -17,6 +17,7 @@ from sklearn_pmi import (
     CooccurrenceVectorizer,
     DocumentAverager,
     PhraseJoiner,
+    PMIClassifier,
     PMISVDEmbedder,
     PMIVectorizer,
     TargetPMIVectorizer,
@@ -28,6 +29,7 @@ ESTIMATORS = [
     DocumentAverager,
     PMIVectorizer,
     TargetPMIVectorizer,
+    PMIClassifier,
     PhraseJoiner,
 ]
 VECTORS = {f"t{t}w{w}": [t, w, 1] for t in range(4) for w in range(30)}
@@ -61,6 +63,12 @@ def test_every_estimator_check_passes(kind):
         expected["check_sample_weight_equivalence_on_dense_data"] = reason
         reason = "only the whole training set gets held-out scores, and no part of it"
         expected["check_methods_subset_invariance"] = reason
+    if kind is PMIClassifier:  # test_classifier.py makes these checks on text
+        reason = "it gives measurements, which are not text"
+        on_numbers = ["class_weight_classifiers", "decision_proba_consistency"]
+        on_numbers += ["sample_weight_equivalence_on_dense_data"]
+        expected = {f"check_{name}": reason for name in on_numbers}
+        expected["check_classifiers_train"] = "lists of tokens have no width to check"
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the checks' tables are plain, and of low rank
         results = estimator_checks.check_estimator(
@@ -143,6 +151,7 @@ BAD_VALUES = {
     "delimiter": [None],
     "exact_weight": [-1, None],
     "pretrained": [3, PMIVectorizer()],
+    "class_weight": ["even", [1, 2], {0: -1}, {0: "a"}, {"stranger": 2}],
     "target_type": ["regression"],
     "cv": [1, "five", None, [([0, 1], [1])]],
 }

@@ -174,3 +174,30 @@ def test_the_first_columns_count_for_more_with_few_rows_a_class(texts, topics):
         for n, y in [(16, topics[:16]), (240, topics)]
     ]
     assert_allclose(lengths, [4, 40 / 60], rtol=1e-5)
+
+
+@pytest.mark.parametrize("y", [[0, 1] * 20, [0.0, 0.5] * 20, [0, 1, 2, 3] * 10])
+@pytest.mark.parametrize("weight", [1e-40, 1e-300, 1e40])
+def test_weights_of_any_ratio_give_finite_rows(y, weight, tmp_path):
+    X, weights = [f"a{i % 4} b{i % 5}" for i in range(40)], [1, weight] * 20
+    model = TargetPMIVectorizer(2)
+    assert np.isfinite(model.fit_transform(X, y, sample_weight=weights)).all()
+    model.save(tmp_path / "m.npz")
+    assert np.isfinite(TargetPMIVectorizer.load(tmp_path / "m.npz").transform(X)).all()
+
+
+def test_the_bins_of_a_regression_target_find_a_common_word_among_rarer_ones():
+    rng = np.random.default_rng(0)
+    is_high, noise = np.arange(1100) % 2, planted.sentences(rng, 1100, 400, 60)
+    X = [f"{text} {'ab'[i]}" for text, i in zip(noise, is_high, strict=True)]
+    y = is_high + rng.normal(0, 0.1, 1100)
+    assert np.corrcoef(y[100:], scorer(X[:100], y[:100])(X[100:]))[0, 1] > 0.9
+
+
+def test_the_first_columns_count_for_more_if_they_read_more_text(texts, topics):
+    X = [" ".join(text.split()[:8]) for text in texts]
+    rows = TargetPMIVectorizer(4).fit_transform(
+        X, topics % 2, sample_weight=np.arange(240) < 120
+    )
+    # Sixty labels a class, and as much text again without.
+    assert np.linalg.norm(rows[0, :4]) == pytest.approx(2 * 40 / 60, rel=0.02)

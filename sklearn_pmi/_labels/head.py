@@ -5,6 +5,8 @@ under slopes that all the classes share. So few slopes need few rows, however ma
 classes. A penalised linear model of all the columns then corrects that sum.
 """
 
+import math
+
 import numpy as np
 from scipy import optimize, sparse
 
@@ -25,7 +27,6 @@ from .fit import Layer
 from .folds import Folds
 from .targets import Target
 
-_SHRINKAGE = 3 / 4  # of the rows' covariance towards a sphere
 _STEPS = 8  # of L-BFGS, for the correction
 _MOST_CORRECTED = 256  # scores, past which the correction costs much and adds nothing
 _EASY = 0.1  # the error of a probability, below which only some rows are used
@@ -37,12 +38,11 @@ def learn_head(layer: Layer, rows: Array, shift: Array, workers: Workers) -> Hea
     `shift` is added to the logits that were learned.
     """
     scores, target, folds = layer.training_scores, layer.target, layer.folds
-    metric = _metric(rows, workers)
-    cosines = _held_out_cosines(rows, metric, target, folds, workers)
+    cosines = _held_out_cosines(rows, target, folds, workers)
     prior, some = prior_logits(target), sample_rows(target, folds)
     slopes = fit_slopes([scores[some], cosines[some]], prior, target, some)
     on_score, on_cosine, on_prior, constant = slopes.tolist()
-    weights = on_cosine * _centroids(rows, metric, target, target.weights)
+    weights = on_cosine * _centroids(rows, target, target.weights)
     bias = on_prior * prior + constant
     logits = on_score * scores + on_cosine * cosines + bias
     accuracy = held_out_accuracy(logits + shift, target, folds) if len(some) else None
@@ -50,42 +50,32 @@ def learn_head(layer: Layer, rows: Array, shift: Array, workers: Workers) -> Hea
         more, more_bias = _correction(layer, rows, logits, workers)
         more[: len(weights)] += weights
         weights, bias = more, bias + more_bias
+    # What was fitted to few rows is surer of new ones than it should be.
+    trust = 1 - len(slopes) / (len(slopes) + int(np.count_nonzero(target.weights)))
     # Of several labels, unknown text gets each with a chance of 1 in n_scores + 2.
-    offset = -float(np.log1p(target.n_scores)) if target.kind == "multilabel" else 0.0
-    steps = np.ones(target.n_scores, np.float32)
-    return Head(weights, steps, on_score, bias + shift - offset, offset, accuracy)
+    offset = -math.log1p(target.n_scores) if target.kind == "multilabel" else 0.0
+    bias = trust * bias + shift - offset
+    steps = np.full(target.n_scores, trust, np.float32)
+    return Head(weights, steps, trust * on_score, bias, offset, accuracy)
 
 
-def _metric(rows: Array, workers: Workers) -> Array:
-    """Give an inner product that discounts what most rows hold, such as a greeting."""
-    some = rows[:: len(rows) // 4096 + 1]
-    covariance, sphere = inner(some, some, workers), np.eye(rows.shape[1], dtype="f4")
-    covariance *= (1 - _SHRINKAGE) * len(sphere) / (covariance.trace() or 1)
-    return np.asarray(np.linalg.inv(covariance + _SHRINKAGE * sphere))
-
-
-def _centroids(rows: Array, metric: Array, target: Target, weights: Array) -> Array:
-    """Give the map from a row to its product with each class's unit centroid.
-
-    Of two classes, it gives the second less the first.
-    """
+def _centroids(rows: Array, target: Target, weights: Array) -> Array:
+    """Give a unit column for each class; of two, the second less the first."""
     members = sparse.csr_array(target.values.T * weights, dtype=np.float32)
     members.eliminate_zeros()
-    sums = unit_rows(members @ rows).T
-    centroids = metric @ sums
-    centroids /= np.sqrt((centroids * sums).sum(axis=0) + 1e-12)
+    centroids = np.ascontiguousarray(unit_rows(members @ rows).T)
     return np.diff(centroids) if target.kind == "binary" else centroids
 
 
 def _held_out_cosines(
-    rows: Array, metric: Array, target: Target, folds: Folds, workers: Workers
+    rows: Array, target: Target, folds: Folds, workers: Workers
 ) -> Array:
     """Give each row's cosines with the centroids of a fold that held it out."""
     cosines = np.zeros((len(rows), target.n_scores), np.float32)
     for training, held_out in zip(
         folds.is_training.T, folds.is_held_out.T, strict=True
     ):
-        centroids = _centroids(rows, metric, target, target.weights * training)
+        centroids = _centroids(rows, target, target.weights * training)
         cosines[held_out] = product(rows[held_out], centroids, workers)
     return cosines
 
