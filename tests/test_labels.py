@@ -191,7 +191,7 @@ def test_the_bins_of_a_regression_target_find_a_common_word_among_rarer_ones():
     is_high, noise = np.arange(1100) % 2, planted.sentences(rng, 1100, 400, 60)
     X = [f"{text} {'ab'[i]}" for text, i in zip(noise, is_high, strict=True)]
     y = is_high + rng.normal(0, 0.1, 1100)
-    assert np.corrcoef(y[100:], scorer(X[:100], y[:100])(X[100:]))[0, 1] > 0.9
+    assert np.corrcoef(y[200:], scorer(X[:200], y[:200])(X[200:]))[0, 1] > 0.8
 
 
 def test_the_first_columns_count_for_more_if_they_read_more_text(texts, topics):

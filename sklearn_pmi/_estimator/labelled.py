@@ -1,6 +1,7 @@
 """What the estimators that take labels share: learning a table, and scores on it."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
@@ -94,7 +95,16 @@ class Labelled(SavedModel):
         super()._store(state)
         # A streamed model's counts spell every word that it saw. An unfitted estimator
         # drops them too, since a fitted search or ColumnTransformer keeps one.
-        state["pretrained"] = drop_counts(self.pretrained)
+        if isinstance(self.pretrained, FrozenEstimator):
+            bare = drop_counts(self.pretrained.estimator)
+            state["pretrained"] = FrozenEstimator(bare)
+
+    def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
+        twin = super().__deepcopy__(memo)
+        # FrozenEstimator hands the copying on to its estimator, which comes back bare.
+        if isinstance(self.pretrained, FrozenEstimator):
+            twin.pretrained = FrozenEstimator(deepcopy(self.pretrained.estimator, memo))
+        return twin
 
     def _file_fields(self) -> dict[str, Any]:
         settings = self._pretrained and self._pretrained._plain_parameters()

@@ -65,8 +65,8 @@ def learn_scores(
 
 
 def _labelled_tokens(bags: Bags, numbers: Array, target: Target) -> int:
-    sizes = np.diff(np.flatnonzero(bags.ids == END), prepend=-1)
-    return int(sizes[np.bincount(numbers, target.weights) > 0].sum())
+    sizes = np.diff(np.flatnonzero(bags.ids == END), prepend=-1) - 1
+    return max(int(sizes[np.bincount(numbers, target.weights) > 0].sum()), 1)
 
 
 def _distinct_texts(documents: Bags, numbers: Array) -> tuple[Bags, Array]:

@@ -6,6 +6,7 @@ classes. A penalised linear model of all the columns then corrects that sum.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse
@@ -42,7 +43,9 @@ def learn_head(layer: Layer, rows: Array, shift: Array, workers: Workers) -> Hea
     prior, some = prior_logits(target), sample_rows(target, folds)
     slopes = fit_slopes([scores[some], cosines[some]], prior, target, some)
     on_score, on_cosine, on_prior, constant = slopes.tolist()
-    weights = on_cosine * _centroids(rows, target, target.weights)
+    # The words of a class's only row have no scores, so its cosine stands in for them.
+    is_lone = (is_testable(target, folds) @ target.values == 0) & bool(len(some))
+    weights = _centroids(rows, target, target.weights, on_cosine + on_score * is_lone)
     bias = on_prior * prior + constant
     logits = on_score * scores + on_cosine * cosines + bias
     accuracy = held_out_accuracy(logits + shift, target, folds) if len(some) else None
@@ -59,11 +62,11 @@ def learn_head(layer: Layer, rows: Array, shift: Array, workers: Workers) -> Hea
     return Head(weights, steps, trust * on_score, bias, offset, accuracy)
 
 
-def _centroids(rows: Array, target: Target, weights: Array) -> Array:
-    """Give a unit column for each class; of two, the second less the first."""
+def _centroids(rows: Array, target: Target, weights: Array, lengths: Any = 1) -> Array:
+    """Give a column for each class; of two, the second less the first."""
     members = sparse.csr_array(target.values.T * weights, dtype=np.float32)
     members.eliminate_zeros()
-    centroids = np.ascontiguousarray(unit_rows(members @ rows).T)
+    centroids = np.ascontiguousarray(unit_rows(members @ rows).T * lengths, np.float32)
     return np.diff(centroids) if target.kind == "binary" else centroids
 
 

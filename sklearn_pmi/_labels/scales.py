@@ -13,7 +13,7 @@ _FEW_ROWS = 10  # a class with so many training rows has its scores halved
 _CROWDED = 5  # classes for each row of a class, from which the scores are lengthened
 _EVEN_ROWS = 40  # rows a class, at which the first columns keep their length of 1
 _LEAST_SCALE, _MOST_SCALE = 0.3, 4
-_TIMID_SCALE, _PERFECT_SCALE = 1.5, 6  # the most that chance, and no errors, can earn
+_TIMID_SCALE, _PERFECT_SCALE = 1.4, 6  # the most that chance, and no errors, can earn
 
 
 def rescale(layer: Layer, earlier: dict[str, Any]) -> Layer:
