@@ -7,7 +7,7 @@ tables, so a later Unicode gets new ones beside them, for a new version of the r
 
 import textwrap
 import unicodedata as unicode_14
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import regex
@@ -138,17 +138,18 @@ def as_ranges(characters):
 
 def as_map(items, rule=str):
     """Write ranges for the characters that follow a rule, and old:new for the rest."""
-    items = dict(items)
-    changed = {old: new for old, new in items.items() if old != new}
+    changed = {old: new for old, new in items if old != new}
     ruled = {x for x in changed if rule(x) == changed[x] and not is_new(x)}
-    # Capitals often alternate with small letters, which no rule changes.
-    between = {
-        x
-        for x in (chr(ord(first) + 1) for first in ruled)
-        if chr(ord(x) + 1) in ruled and unicode_14.category(x) == "Ll"
-        if rule(x) == items[x] and not is_new(x)
-    }
-    entries = as_ranges(ruled | between)
+
+    def stays(x):
+        """Tell if no Python's rule changes it. What has no case may yet get one."""
+        is_settled = rule is not str.lower or unicode_14.category(x) == "Ll"
+        return is_settled and rule(x) == x and x not in changed and not is_new(x)
+
+    # A range runs on over a short gap, as capitals alternate with small letters.
+    gaps = [CHARACTERS[a + 1 : b] for a, b in pairwise(sorted(map(ord, ruled)))]
+    between = [gap for gap in gaps if len(gap) < 64 and all(map(stays, gap))]
+    entries = as_ranges(ruled.union(*between))
     rest = [(old, new) for old, new in changed.items() if old not in ruled]
     for _, run in groupby(rest, lambda entry: step(*entry)):
         table = dict(run)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, filterfalse
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,8 @@ from ._text.vocabulary import VocabularyOptions, check_stop_words, columns_of, l
 class PhraseJoiner(Transformer):
     """Join adjacent words that belong together, such as ``new_york``.
 
-    A pair is scored by normalised PMI [B09]_,
-    log(P(ab) / (P(a) P(b))) / -log P(ab), which
-    is 0 for independent words and 1 for words that only occur together. Pairs are
+    A pair is scored by normalised PMI [B09]_, log(P(ab) / (P(a) P(b))) / -log P(ab),
+    which is 0 for independent words and 1 for words that only occur together. Pairs are
     joined from left to right, and never across punctuation other than a hyphen or an
     apostrophe that links them. The output is a list of tokens for each document, which
     a :class:`CooccurrenceVectorizer` takes as given; so does a second joiner, which
@@ -99,17 +98,7 @@ class PhraseJoiner(Transformer):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> "PhraseJoiner":
-        """Find the phrases.
-
-        Parameters
-        ----------
-        X : iterable of documents
-        y : ignored
-
-        Returns
-        -------
-        self
-        """
+        """Find the phrases in an iterable of documents. `y` is ignored."""
         with self._fitting(), TokenStore(self._read(X, fitting=True)) as store:
             self._learn(store)
         return self
@@ -121,16 +110,7 @@ class PhraseJoiner(Transformer):
         return output
 
     def transform(self, X: Any) -> list[list[str]]:
-        """Give the tokens of each document, with the phrases joined.
-
-        Parameters
-        ----------
-        X : iterable of documents
-
-        Returns
-        -------
-        list of lists of str
-        """
+        """Give a list of tokens for each document, with the phrases joined."""
         check_is_fitted(self)
         output = TokenLists(self._join_all(self._read(X, fitting=False)))
         output.row_labels = row_labels_of(X)
@@ -189,16 +169,11 @@ class PhraseJoiner(Transformer):
 
     def _never_joined(self, words: Sequence[str]) -> frozenset[str]:
         roles, split = rules_of(self._rules).roles, Tokenizer.of(self).stop_runs()
-        return check_stop_words(self).union(
-            [BREAK],
-            (token for runs in split.values() for run in runs for token in run),
-            (
-                x
-                for x in words
-                if not x.isalnum() and all(is_symbol(c, roles) for c in x)
-            ),
-            compress(words, self._overlap(words)),
-        )
+        in_runs = [token for runs in split.values() for run in runs for token in run]
+        odd = filterfalse(str.isalnum, words)
+        symbols = [word for word in odd if all(is_symbol(x, roles) for x in word)]
+        unspaced = compress(words, self._overlap(words))
+        return check_stop_words(self).union([BREAK], in_runs, symbols, unspaced)
 
     def _overlap(self, words: Sequence[str]) -> Array:
         """Tell which words are the characters and pairs of an unspaced script."""

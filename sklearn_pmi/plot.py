@@ -21,8 +21,8 @@ from ._runtime.types import Array
 from ._text.documents import as_text, is_sequence
 from ._text.escape import printable
 from ._word_vectors.vectors import UnknownWordError, WordVectors
-from .inspection._groups import number_groups
 from .inspection._layout import densest, lay_out_documents
+from .inspection._reading import number_groups
 
 __all__ = ["document_map", "pmi_heatmap", "spectrum", "word_map"]
 

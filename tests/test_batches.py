@@ -88,8 +88,10 @@ def test_unspaced_text_is_refused_after_an_empty_batch():
         vectorizer.partial_fit(["今天天气很好我们去公园"])
 
 
-def test_unspaced_text_in_a_later_batch_is_refused_as_one_fit_would():
-    vectorizer = CooccurrenceVectorizer().partial_fit(["the cat", "the dog"])
+@pytest.mark.parametrize("stop_words", [None, ["new york"]])
+def test_unspaced_text_in_a_later_batch_is_refused_as_one_fit_would(stop_words):
+    vectorizer = CooccurrenceVectorizer(stop_words=stop_words)
+    vectorizer.partial_fit(["the cat", "the dog"])
     vectorizer.partial_fit(["今天天气很好我们去公园", "明天下雨我们在家里看书"])
     with pytest.raises(ValueError, match="cjk"):
         vectorizer.transform(["the cat"])

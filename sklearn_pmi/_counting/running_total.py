@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .._runtime.threads import Workers
 from .._runtime.types import Immutable
-from .._text.tokenize import Chunk, Forms, Scanned, merge_settings
+from .._text.tokenize import Chunk, merge_settings
 from .token_store import BLOCK_SIZE, TokenStore
 from .totals import TermChooser, Totals, combine
 from .window import Window
@@ -59,7 +59,7 @@ class RunningTotal(Immutable):
             size = len(chunk.ids) + _WORD_SIZE * chunk.n_words + _CHUNK_SIZE
             total = replace(
                 total,
-                waiting=_Waiting(_compact(chunk), total.waiting),
+                waiting=_Waiting(chunk.compact(), total.waiting),
                 waiting_size=total.waiting_size + size,
             )
             if total.waiting_size > 2 * BLOCK_SIZE:
@@ -90,11 +90,3 @@ class RunningTotal(Immutable):
         return RunningTotal(
             self.window, self.settings, self.workers, (self.totals(None),)
         )
-
-
-def _compact(chunk: Chunk) -> Chunk:
-    """Copy a chunk for keeping, still marked as split by the built-in tokeniser."""
-    ids, words = chunk.compact()
-    if isinstance(chunk.distinct, Forms) and isinstance(words, list):
-        words = Scanned(words)
-    return Chunk(ids, words)

@@ -14,8 +14,8 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text import numbering_kernel as kernel
 from .._text import tokenize_kernel
+from .._text.mistakes import require_spaced
 from .._text.tokenize import END, Chunk, Forms, Scanned
-from .._text.unspaced import require_spaced
 from .._text.vocabulary import WordCounts
 from . import sum_kernel
 from .document_counts import count_documents

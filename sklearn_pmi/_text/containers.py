@@ -1,7 +1,6 @@
 """Whatever container a user brings, as a stream of texts and token lists."""
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from typing import Any, cast
@@ -13,6 +12,7 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from .._runtime.types import Array
+from . import mistakes
 from .documents import (
     FRACTIONS,
     Document,
@@ -20,11 +20,6 @@ from .documents import (
     check_size,
     is_missing,
     is_sequence,
-)
-from .mistaken_lists import (
-    refuse_indicator_lists,
-    refuse_indicators,
-    refusing_sentences,
 )
 from .numbering_kernel import longest_text
 
@@ -38,14 +33,13 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterable[Document]
     as `_input_kind` whether the documents are "texts" or "tokens", unless they are a
     mixture. Otherwise it heeds what was recorded.
     """
+    if reset:
+        forget_columns(estimator)
     if type(X) is list and (longest := longest_text(X)) >= 0:
         check_size(longest)
         if reset:
-            forget_columns(estimator)
             estimator._input_kind = "texts"
         return X
-    if reset:
-        forget_columns(estimator)
     documents = map(as_document, _cells(estimator, _unwrapped(X), reset=reset))
     if not reset:
         if not _was_fitted_on_texts(estimator):
@@ -55,13 +49,13 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterable[Document]
         return (_as_text_if_meant(document, spaces_split) for document in documents)
     first = list(islice(documents, _FIRST))
     if lists := [document for document in first if isinstance(document, list)]:
-        refuse_indicator_lists(lists)
+        mistakes.refuse_indicator_lists(lists)
         if not any(document and isinstance(document, str) for document in first):
             estimator._input_kind = "tokens"
     elif any(first):
         estimator._input_kind = "texts"
         return chain(first, documents)
-    return refusing_sentences(chain(first, documents))
+    return mistakes.refusing_sentences(chain(first, documents))
 
 
 def column_name(X: Any) -> str | None:
@@ -124,15 +118,11 @@ def _cells(estimator: Any, X: Any, *, reset: bool) -> Iterable[Any]:
 
 
 def _refuse_non_corpus(X: Any) -> None:
-    if isinstance(X, str | bytes):
+    if isinstance(X, str | bytes | os.PathLike):
+        kind = "a path" if isinstance(X, os.PathLike) else "one string"
         raise ValueError(
-            "X is one string; pass a list of documents, such as [text]. To read a "
+            f"X is {kind}; pass a list of documents, such as [text]. To read a "
             "file with a document on each line, pass open(path, encoding='utf-8')."
-        )
-    if isinstance(X, os.PathLike):
-        raise ValueError(
-            "X is a path; pass a list of documents. To read a file with a document on "
-            "each line, pass open(path, encoding='utf-8')."
         )
     if sparse.issparse(X):
         raise TypeError(
@@ -166,13 +156,10 @@ def _check_column(estimator: Any, name: Any, *, reset: bool) -> None:
 
 
 def _check_ids(estimator: Any, X: Any, *, reset: bool) -> None:
+    if hasattr(X, "select_dtypes"):
+        dates = X.select_dtypes(["datetime", "datetimetz", "timedelta"])
+        X = X.astype(dict.fromkeys(dates, "int64"))
     # Only for the checks: as floats, large ids would merge.
-    dates = (
-        list(X.select_dtypes(["datetime", "datetimetz", "timedelta"]))
-        if hasattr(X, "select_dtypes")
-        else []
-    )
-    X = X.astype(dict.fromkeys(dates, "int64")) if dates else X
     ids = validate_data(estimator, X, reset=reset, ensure_all_finite="allow-nan")
     if ids.shape[1] > 1 and np.isnan(ids).any():
         raise ValueError(
@@ -181,25 +168,8 @@ def _check_ids(estimator: Any, X: Any, *, reset: bool) -> None:
         )
     if (ids % 1 > 0).any():
         raise ValueError(FRACTIONS)
-    if not reset:
-        return
-    names = list(getattr(estimator, "feature_names_in_", []))
-    refuse_indicators(ids, named=bool(names))
-    # scikit-learn's checks fit every transformer on tables of these kinds.
-    if ids.shape[1] > 2 and np.isin(ids, (0, 1)).all():
-        problem = (
-            "X holds only 0 and 1, which are taken as two item ids. If its columns are "
-            "the items, give it straight to PMISVDEmbedder(context='row')."
-        )
-    elif len(names) > 1:
-        problem = (
-            f"X has the numeric columns {names[:5]}, and every number in a row is "
-            "taken as an item id. If a row is one event, gather each user's items "
-            f"first: X.groupby({names[0]!r})[{names[1]!r}].agg(list)."
-        )
-    else:
-        return
-    warnings.warn(problem, stacklevel=2)
+    if reset:
+        mistakes.check_table(ids, list(getattr(estimator, "feature_names_in_", [])))
 
 
 def _columns_of(X: Any) -> list[nw.Series[Any]]:

@@ -57,8 +57,8 @@ class Chunk(NamedTuple):
 
     def compact(self) -> "Chunk":
         """Copy it for keeping: the ids may be a view, and a native table has slack."""
-        small = self.n_words < 1000
-        return Chunk(self.ids.copy(), self.words() if small else self.distinct)
+        small = isinstance(self.distinct, Forms) and self.n_words < 1000
+        return Chunk(self.ids.copy(), Scanned(self.words()) if small else self.distinct)
 
     @property
     def n_words(self) -> int:
@@ -100,21 +100,16 @@ class Tokenizer:
         """Give the options as JSON values. Of a user's function, only its use shows."""
         pattern = self.token_pattern
         if isinstance(pattern, re.Pattern):
-            flags = "".join(
-                x for x in "aimsx" if pattern.flags & re.RegexFlag[x.upper()]
-            )
-            pattern = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
+            flags = "".join(x for x in "AIMSX" if pattern.flags & re.RegexFlag[x])
+            pattern = (f"(?{flags.lower()})" if flags else "") + pattern.pattern
+        hooks = {"preprocessor": self.preprocessor, "tokenizer": self.tokenizer}
         return {
             "rules": self.rules,
             "lowercase": bool(self.lowercase),
             "symbols": self.symbols,
             "token_pattern": pattern,
             "tokenizer": None if callable(self.tokenizer) else self.tokenizer,
-            "functions": [
-                name
-                for name in ("preprocessor", "tokenizer")
-                if callable(getattr(self, name))
-            ],
+            "functions": [name for name, hook in hooks.items() if callable(hook)],
         }
 
     @property
@@ -127,7 +122,7 @@ class Tokenizer:
     ) -> Iterator[Chunk]:
         """Tokenise documents. A user's functions run on the calling thread alone."""
         runs = self.stop_runs() if self.stop_words else {}
-        encode = functools.partial(self._encode, runs=runs) if runs else self._encode
+        encode = functools.partial(self._encode, runs=runs)
         if self.preprocessor or not self.is_native:
             documents = (self._prepare(document, runs) for document in documents)
         elif type(documents) is list and len(documents) == 1:  # as a server sends it
@@ -209,7 +204,9 @@ class Tokenizer:
         split = token_lists(self._scan(texts))
         if runs:
             split = (without_runs(tokens, runs) for tokens in split)
-        ids, words = _number([next(split) if isinstance(d, str) else d for d in batch])
+        lists = [next(split) if isinstance(d, str) else d for d in batch]
+        ids, words = numbering_kernel.number(list(chain.from_iterable(lists)), {})
+        ids = np.insert(ids, np.cumsum(list(map(len, lists)), dtype=np.int64), END)
         return Chunk(ids, Scanned(words) if any(texts) else words)
 
     def _scan(self, texts: list[Any]) -> Chunk:
@@ -240,9 +237,8 @@ def _returned_tokens(result: Any) -> list[str]:
 
 def _doubtful_stop_words(estimator: Any) -> tuple[str, ...]:
     words = estimator.stop_words
-    if not (is_sequence(words) and hasattr(words, "__len__")):
-        return ()
-    if rules_of(estimator._rules).split_stop_words != "in a row":
+    in_a_row = rules_of(estimator._rules).split_stop_words == "in a row"
+    if not (in_a_row and is_sequence(words) and hasattr(words, "__len__")):
         return ()
     if estimator.token_pattern or callable(estimator.tokenizer):
         return tuple(as_tokens(words))
@@ -295,17 +291,10 @@ def token_lists(chunk: Chunk) -> Iterator[list[str]]:
         start = end + 1
 
 
-def _number(documents: list[list[str]]) -> tuple[Array, list[str]]:
-    ids, words = numbering_kernel.number(list(chain.from_iterable(documents)), {})
-    ends = np.cumsum([len(document) for document in documents], dtype=np.int64)
-    return np.insert(ids, ends, END), words
-
-
 def batches(documents: Iterable[Document], limit: int) -> Iterator[list[Document]]:
     """Group documents into lists of about `limit` characters."""
-    return iter(
-        functools.partial(numbering_kernel.take_batch, iter(documents), limit), []
-    )
+    stream = iter(documents)
+    return iter(lambda: numbering_kernel.take_batch(stream, limit), [])
 
 
 def _check_pattern(pattern: Any) -> None:

@@ -52,13 +52,9 @@ def columns_of(terms: Sequence[str]) -> dict[str, int]:
     return dict(zip(terms, range(len(terms)), strict=True))
 
 
-def look_up(
-    words: Sequence[str], columns: Mapping[str, int], missing: int | None = None
-) -> Array:
-    """Give each word's column, or `missing`: by default the first one past the end."""
-    found = map(
-        columns.get, words, repeat(len(columns) if missing is None else missing)
-    )
+def look_up(words: Sequence[str], columns: Mapping[str, int]) -> Array:
+    """Give each word's column, or else the first one past the end."""
+    found = map(columns.get, words, repeat(len(columns)))
     return np.fromiter(found, np.int32, len(words))
 
 
@@ -114,12 +110,9 @@ class VocabularyOptions:
     def select(self, word_counts: WordCounts) -> Selection:
         """Pick the terms: most frequent first, ties in alphabetical order."""
         if self.vocabulary is None:
-            auto = self.min_count == "auto"
-            least = (
-                auto_min_count(int(word_counts.counts.sum()))
-                if auto
-                else self.min_count
-            )
+            least = self.min_count
+            if least == "auto":
+                least = auto_min_count(int(word_counts.counts.sum()))
             terms = _in_order(self._filter(word_counts, least), self.max_features)
         else:
             least, terms = 1, _in_order(self._given(word_counts, self.vocabulary))
@@ -156,14 +149,11 @@ class VocabularyOptions:
         return self.max_df * (1 if isinstance(self.max_df, Integral) else n_documents)
 
     def _filter(self, word_counts: WordCounts, min_count: int) -> WordCounts:
-        keep = word_counts.counts >= min_count
-        keep &= word_counts.document_counts <= self.most_documents(
-            word_counts.n_documents
-        )
+        words, counts, document_counts, n_documents = word_counts
+        keep = counts >= min_count
+        keep &= document_counts <= self.most_documents(n_documents)
         if self.stop_words:
-            keep &= np.array(
-                [w not in self.stop_words for w in word_counts.words], bool
-            )
+            keep &= np.array([word not in self.stop_words for word in words], bool)
         return word_counts.take(np.flatnonzero(keep))
 
     def _given(self, word_counts: WordCounts, vocabulary: Sequence[str]) -> WordCounts:
@@ -237,6 +227,5 @@ def _is_collection(value: Any) -> bool:
 def _in_order(word_counts: WordCounts, limit: int | None = None) -> WordCounts:
     words = word_counts.words
     order = np.array(sorted(range(len(words)), key=words.__getitem__), np.intp)
-    return word_counts.take(
-        order[np.argsort(-word_counts.counts[order], kind="stable")][:limit]
-    )
+    order = order[np.argsort(-word_counts.counts[order], kind="stable")]
+    return word_counts.take(order[:limit])

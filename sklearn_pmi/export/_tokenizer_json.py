@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime.types import Array
 from .._text.code_points import compatible_form
 from .._text.normal_form import TableForm
 from .._text.rules import Role, Rules, rules_of
@@ -113,11 +112,11 @@ def _pattern(options: Tokenizer, tokens: Collection[str]) -> str:
     alphabetic, digit = _of_roles(rules, Role.LETTER), _of_roles(rules, Role.DIGIT)
     mark, hebrew = _of_roles(rules, Role.MARK), "[\u05d0-\u05ea]"
     inner = [letter, mark, f"['\u200c\u200d](?={letter})"]
-    if (codes := np.flatnonzero(rules.roles == Role.INNER.value)).size:
-        others = _one_of(set(codes.tolist()) - {ord('"')})
+    if codes := _with_roles(rules, Role.INNER):
+        others = _one_of(set(codes) - {ord('"')})
         inner += [f"{others}(?={alphabetic})", f'(?<={hebrew})"(?={hebrew})']
-    if (codes := np.flatnonzero(rules.roles == Role.POINT.value)).size:
-        others = _one_of(set(codes.tolist()) - {ord(",")})
+    if codes := _with_roles(rules, Role.POINT):
+        others = _one_of(set(codes) - {ord(",")})
         inner += [rf"(?<={digit})(?:{others}(?={digit})|\+(?=\d/\d))"]
         # Thousands, or the only comma of a number.
         inner += [r"(?<=\d),(?=\d{3}(?:,\d{3})*(?!,?\d))"]
@@ -138,9 +137,8 @@ def _symbols(rules: Rules, tokens: Collection[str]) -> list[str]:
     if not rules.sequences:
         return [symbol]
     emoji, flag = _of_roles(rules, Role.EMOJI), _of_roles(rules, Role.FLAG)
-    tail = _one_of(
-        np.flatnonzero(np.isin(rules.roles, [Role.MARK, Role.TAG, Role.TONE]))
-    )
+    marks = (Role.MARK, Role.TAG, Role.TONE)
+    tail = _one_of(code for role in marks for code in _with_roles(rules, role))
     # A known run is one token. Of another, the last symbol alone is kept.
     runs = [(_one_of([ord(run[0])]), len(run)) for run in _runs(rules, tokens)]
     return [
@@ -162,16 +160,10 @@ def _runs(rules: Rules, words: Iterable[str]) -> list[str]:
 
 def _changed_symbols(rules: Rules) -> list[int]:
     """List the symbols that NFKC would turn into letters, digits or several symbols."""
-    is_symbol = (rules.roles >= Role.APOSTROPHE.value) & (
-        rules.roles < Role.OTHER.value
-    )
     if getattr(rules.normal_form, "form", "NFKC") != "NFKC":
         return []
-    return [
-        code
-        for code in np.flatnonzero(is_symbol).tolist()
-        if len(form := compatible_form(chr(code))) > 1 or not is_symbol[ord(form)]
-    ]
+    symbols = set(map(chr, _with_roles(rules, Role.APOSTROPHE, Role.FLAG)))
+    return sorted(ord(x) for x in symbols if compatible_form(x) not in symbols)
 
 
 def _replacing(changes: dict[str, str]) -> list[dict[str, Any]]:
@@ -181,14 +173,16 @@ def _replacing(changes: dict[str, str]) -> list[dict[str, Any]]:
     ]
 
 
+def _with_roles(rules: Rules, first: Role, last: Role | None = None) -> list[int]:
+    wanted = (rules.roles >= first.value) & (rules.roles <= (last or first).value)
+    return list(np.flatnonzero(wanted).tolist())
+
+
 def _of_roles(rules: Rules, first: Role, last: Role | None = None) -> str:
-    roles = rules.roles
-    return _one_of(
-        np.flatnonzero((roles >= first.value) & (roles <= (last or first).value))
-    )
+    return _one_of(_with_roles(rules, first, last))
 
 
-def _one_of(codes: Iterable[int] | Array) -> str:
+def _one_of(codes: Iterable[int]) -> str:
     """Give a regular expression for any of some characters."""
     ordered = np.unique(np.fromiter(codes, np.int64))
     spans = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)

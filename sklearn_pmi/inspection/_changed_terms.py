@@ -1,7 +1,6 @@
 """Find the terms that two corpora use in different company."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +13,11 @@ from .._pmi_svd_embedder import PMISVDEmbedder
 from .._runtime.checks import check_integer, check_real, check_seed, check_workers
 from .._runtime.threads import Workers
 from .._runtime.types import Array
+from .._text.distinct import Distinct
 from .._text.documents import Document
 from .._text.tokenize import END, Tokenizer
 from .._text.vocabulary import look_up
+from ._key_terms import highest_positive
 from ._reading import counter_like, list_documents
 from ._shuffling import discoveries, squared_gaps
 
@@ -110,10 +111,9 @@ def changed_terms(
     first, second = _distinct(before, "before"), _distinct(after, "after")
     seed = int(check_random_state(random_state).randint(2**31 - 1))
 
-    holds = sparse.csr_array(counter.fit_transform(first + second)) > 0
-    fewest = np.minimum(
-        holds[: len(first)].sum(axis=0), holds[len(first) :].sum(axis=0)
-    )
+    documents, n_before = first + second, len(first)
+    holds = sparse.csr_array(counter.fit_transform(documents)) > 0
+    fewest = np.minimum(holds[:n_before].sum(axis=0), holds[n_before:].sum(axis=0))
     tested = np.flatnonzero(fewest >= min_count)
     if not len(tested):
         raise ValueError(
@@ -123,7 +123,7 @@ def changed_terms(
             "terms each corpus favours."
         )
     with workers.serial_blas():
-        uses = _Uses.of(counter, first, second, seed, workers)
+        uses = _Uses(counter, documents, n_before, seed, workers)
         found = discoveries(
             lambda i: uses.rows(tested[i]),
             len(tested),
@@ -135,48 +135,35 @@ def changed_terms(
     return sorted(changes, key=lambda entry: -entry.change)
 
 
-@dataclass(frozen=True)
 class _Uses:
     """Where each term occurs in two corpora, one after the other."""
 
-    terms: list[str]
-    vectors: Array
-    tokens: Array  # the number of each token's term, or END
-    documents: Array  # the number of each token's document
-    places: Any  # a sparse table, with the positions of a term's tokens as its row
-    n_before: int
-    seed: int
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         counter: CooccurrenceVectorizer,
-        before: list[Document],
-        after: list[Document],
+        documents: list[Document],
+        n_before: int,
         seed: int,
         workers: Workers,
-    ) -> "_Uses":
-        terms = list(counter.counts_.terms)
+    ) -> None:
+        self.terms = list(counter.counts_.terms)
+        self.n_before, self.seed = n_before, seed
         embedder = PMISVDEmbedder(
             subword_weight=0, n_jobs=workers.n_jobs, verbose=workers.verbose
         )
         with warnings.catch_warnings():  # a small corpus needs fewer components
             warnings.simplefilter("ignore", UserWarning)
             vectors = embedder.fit(counter.counts_).word_vectors_.vectors
-        vectors = _whiten(vectors, counter.counts_.term_counts)
-        # A word that is no term gets the next number, and keeps its place.
-        tokens = np.concatenate(
-            [
-                chunk.tokens(look_up(chunk.words(), counter.vocabulary_, len(terms)))[
-                    1:
-                ]
-                for chunk in Tokenizer.of(counter).chunks(before + after, workers)
-            ]
-        )
-        documents = np.cumsum(tokens == END, dtype=np.int32)
-        known = np.flatnonzero((tokens != END) & (tokens < len(terms)))
-        places = sparse.csr_array((np.ones(len(known), bool), (tokens[known], known)))
-        return cls(terms, vectors, tokens, documents, places, len(before), seed)
+        self.vectors = _whiten(vectors, counter.counts_.term_counts)
+        # Each token's term, or END. A word that is no term gets the next number.
+        chunks = Tokenizer.of(counter).chunks(documents, workers)
+        parts = [x.tokens(look_up(x.words(), counter.vocabulary_))[1:] for x in chunks]
+        self.tokens = tokens = np.concatenate(parts)
+        self.documents = np.cumsum(tokens == END, dtype=np.int32)  # of each token
+        # A row for each term, with the positions of its tokens as the columns.
+        known = np.flatnonzero((tokens != END) & (tokens < len(self.terms)))
+        ones = np.ones(len(known), bool)
+        self.places = sparse.csr_array((ones, (tokens[known], known)))
 
     def neighbours(self, term: int) -> tuple[Any, int]:
         """Give each document's weighted neighbours, and how many are from before."""
@@ -194,10 +181,8 @@ class _Uses:
 
         around = (places[:, None] + _OFFSETS).clip(-1, len(self.tokens) - 1)
         words = self.tokens[around]  # both ends of the clipping read the last END
-        inside = (self.documents[around] == self.documents[places, None]) & (
-            words != END
-        )
-        uses, slots = np.nonzero(inside & (words < len(self.terms)))
+        inside = self.documents[around] == self.documents[places, None]
+        uses, slots = np.nonzero(inside & (words != END) & (words < len(self.terms)))
         weights = 1 / (np.abs(_OFFSETS[slots]) * np.bincount(rows)[rows[uses]])
         table = sparse.csr_array(
             (weights.astype(np.float32), (rows[uses], words[uses, slots])),
@@ -218,14 +203,8 @@ class _Uses:
         words, totals = np.unique(table.indices, return_counts=True)
         earlier = np.bincount(table[:n].indices, minlength=len(self.terms))[words]
         scores = log_likelihood(earlier, totals, n, len(rows))
-        before, after = (
-            [
-                self.terms[words[i]]
-                for i in np.argsort(-x, kind="stable")[:_SHOWN]
-                if x[i] > 0
-            ]
-            for x in (scores, -scores)
-        )
+        before = [self.terms[i] for i in words[highest_positive(scores, _SHOWN)]]
+        after = [self.terms[i] for i in words[highest_positive(-scores, _SHOWN)]]
         return ChangedTerm(self.terms[term], float(gap / scale), before, after)
 
 
@@ -242,9 +221,7 @@ def _whiten(vectors: Array, counts: Array) -> Array:
 
 
 def _distinct(documents: Any, name: str) -> list[Document]:
-    keyed = {
-        x if isinstance(x, str) else tuple(x): x for x in list_documents(documents) if x
-    }
-    if not keyed:
+    distinct = list(Distinct(filter(None, list_documents(documents))))
+    if not distinct:
         raise ValueError(f"{name} has no text; give two collections of documents.")
-    return list(keyed.values())
+    return distinct

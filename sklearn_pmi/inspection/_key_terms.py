@@ -14,8 +14,7 @@ from .._counting.association import log_likelihood
 from .._runtime.checks import check_integer
 from .._runtime.types import Array
 from .._text.documents import Document
-from ._groups import number_groups
-from ._reading import counter_like, list_documents
+from ._reading import counter_like, list_documents, number_groups
 
 
 def key_terms(
@@ -72,18 +71,19 @@ def key_terms(
     members = sparse.csr_array((np.ones(n), (numbers, np.arange(n))))
     together, term_totals = sparse.csr_array(members @ holds), holds.sum(axis=0)
     together.sort_indices()
-    found = {}
-    for number, (name, size) in enumerate(
-        zip(names, np.bincount(numbers), strict=True)
-    ):
+    found, sizes = {}, np.bincount(numbers)
+    for number, name in enumerate(names):
         row = slice(*together.indptr[number : number + 2])
         held = together.indices[row]
-        scores = log_likelihood(together.data[row], term_totals[held], size, n)
-        best = np.argsort(-scores, kind="stable")[:topn]
-        found[name] = [
-            (str(terms[held[i]]), float(scores[i])) for i in best if scores[i] > 0
-        ]
+        scores = log_likelihood(together.data[row], term_totals[held], sizes[number], n)
+        best = highest_positive(scores, topn)
+        found[name] = [(str(terms[held[i]]), float(scores[i])) for i in best]
     return found
+
+
+def highest_positive(scores: Array, n: int) -> Array:
+    """Give the positions of at most `n` scores above zero, highest first."""
+    return np.argsort(-scores, kind="stable")[: min(n, (scores > 0).sum())]
 
 
 def _terms_held(documents: list[Document], vectorizer: Any) -> tuple[Array, Any]:
@@ -91,19 +91,20 @@ def _terms_held(documents: list[Document], vectorizer: Any) -> tuple[Array, Any]
     if not (isinstance(vectorizer, CooccurrenceVectorizer) and _is_fitted(vectorizer)):
         # No pairs are needed, so count as few as can be.
         every = {"min_count": 1} if vectorizer is None else {}
-        vectorizer = (
-            counter_like(vectorizer, window=1, max_contexts=1, **every) or vectorizer
-        )
-    if not hasattr(vectorizer, "get_feature_names_out"):
-        raise _not_a_counter(vectorizer)
-    if _is_fitted(vectorizer):
-        counts = vectorizer.transform(documents)
-    else:
-        vectorizer = clone(vectorizer)
-        counts = vectorizer.fit_transform(documents)
-    if not sparse.issparse(counts):
-        raise _not_a_counter(vectorizer)
-    return vectorizer.get_feature_names_out(), sparse.csr_array(counts) > 0
+        counter = counter_like(vectorizer, window=1, max_contexts=1, **every)
+        vectorizer = counter or vectorizer
+    if hasattr(vectorizer, "get_feature_names_out"):
+        if _is_fitted(vectorizer):
+            counts = vectorizer.transform(documents)
+        else:
+            vectorizer = clone(vectorizer)
+            counts = vectorizer.fit_transform(documents)
+        if sparse.issparse(counts):
+            return vectorizer.get_feature_names_out(), sparse.csr_array(counts) > 0
+    raise TypeError(
+        "vectorizer must give a sparse column for each term and name those columns, as "
+        f"CooccurrenceVectorizer does; got {type(vectorizer).__name__}."
+    )
 
 
 def _is_fitted(vectorizer: Any) -> bool:
@@ -112,10 +113,3 @@ def _is_fitted(vectorizer: Any) -> bool:
     except NotFittedError:
         return False
     return True
-
-
-def _not_a_counter(vectorizer: Any) -> TypeError:
-    return TypeError(
-        "vectorizer must give a sparse column for each term and name those columns, as "
-        f"CooccurrenceVectorizer does; got {type(vectorizer).__name__}."
-    )

@@ -24,12 +24,10 @@ def lay_out_documents(rows: Any, groups: Array) -> Array:
     largest = np.ravel(largest.toarray() if sparse.issparse(largest) else largest)
     rows = sparse.diags_array(1 / np.where(largest, largest, 1).astype(float)) @ rows
     rows = normalize(rows).astype(np.float32)
-    if sparse.issparse(rows):
-        rows = (
-            normalize(TruncatedSVD(_WIDTH, random_state=0).fit_transform(rows))
-            if rows.shape[1] > _WIDTH
-            else rows.toarray()
-        )
+    if sparse.issparse(rows) and rows.shape[1] > _WIDTH:
+        rows = normalize(TruncatedSVD(_WIDTH, random_state=0).fit_transform(rows))
+    elif sparse.issparse(rows):
+        rows = rows.toarray()
     rng = np.random.default_rng(0)
     order = rng.permutation(len(rows))
     firsts = order[np.unique(groups[order], return_index=True)[1]]

@@ -64,10 +64,8 @@ def _count_matches(sample: Sample, n_shuffles: int, seeds: list[int], test: int)
     """Count the shuffled splits whose gap is as large as that of the true one."""
     rows, n_first = sample(test)
     is_first = (np.arange(len(rows)) < n_first).astype(np.float32)
-    # A tie, to within rounding, is a match.
-    gap = squared_gaps(rows, is_first[None])[0] - 1e-6 * np.square(rows).sum() / len(
-        rows
-    )
+    gap = squared_gaps(rows, is_first[None])[0]
+    gap -= 1e-6 * np.square(rows).sum() / len(rows)  # a tie within rounding is a match
     rng, matches = np.random.default_rng([*seeds, test]), 0
     for batch in spans(n_shuffles, _BATCH // len(rows)):
         # The rows with the lowest keys go first, which is quicker than permuting.

@@ -1,6 +1,7 @@
 """Find the stop words that are several tokens: the twin of ``without_runs``."""
 
 from functools import reduce
+from itertools import chain
 
 import numpy as np
 
@@ -16,9 +17,8 @@ _FACTOR = 1_000_003  # any odd number serves
 
 def in_runs(tokens: Strings, keys: Tensor, runs: Runs, roles: Tensor) -> Tensor:
     """Mark the tokens of each run, and the pairs and repeats that overlap it."""
-    every = [run for group in runs.values() for run in group]
     wanted: dict[int, list[int]] = {}
-    for run in every:
+    for run in chain.from_iterable(runs.values()):
         code = reduce(lambda x, key: x * _FACTOR + key, hash_words(run).tolist())
         wanted.setdefault(len(run), []).append((code + 2**63) % 2**64 - 2**63)
 
@@ -47,6 +47,5 @@ def _overlaps(tokens: Strings, table: Tensor) -> tuple[Tensor, Tensor]:
     is_pair &= (sizes.before() > 0) & (sizes.after() > 0)
     is_symbol = ((roles > Role.UNSPACED) | codes.equals(ord("_"))).totals(owners, n) > 0
     times = sizes // sizes.before().at_least(1)
-    return is_pair, is_symbol.before() & (times > 1) & sums.equals(
-        sums.before() * times
-    )
+    is_repeat = is_symbol.before() & (times > 1) & sums.equals(sums.before() * times)
+    return is_pair, is_repeat

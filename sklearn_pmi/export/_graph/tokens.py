@@ -98,9 +98,8 @@ def _points(text: _Text, rules: Rules) -> Tensor:
     commas = points & text.codes.equals(ord(","))
     has_three = digits.after(2) & digits.after(3) & ~digits.after(4)
     chains, n = (~(digits | commas)).cumsum(), digits.size() + 1
-    is_list = (commas.totals(chains, n) > 1) & (
-        (commas & ~has_three).totals(chains, n) > 0
-    )
+    is_list = commas.totals(chains, n) > 1
+    is_list &= (commas & ~has_three).totals(chains, n) > 0
     separates = is_list[chains]
     if rules.id_lists:
         separates |= _in_id_list(text.codes)
