@@ -93,7 +93,6 @@ def test_every_estimator_check_passes(kind):
         "check_set_params",
     ],
 )
-@pytest.mark.filterwarnings("ignore:X holds numbers that are not whole")
 def test_the_phrase_joiner_passes_the_checks_that_need_no_numeric_output(check):
     getattr(estimator_checks, check)("PhraseJoiner", PhraseJoiner())
 
