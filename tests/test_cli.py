@@ -120,6 +120,8 @@ def test_plot_writes_a_picture(run):
         ("train - -o w.xyz", "Cannot tell the format"),
         ("train - -o w.npz --shift 0", "shift must be"),
         ("train - -o w.npz --window wide", "invalid int or none value"),
+        ("train - -o w.npz --tokenizer mecab", "invalid cjk or none value"),
+        ("pairs corpus.txt --separator=;", "without --column"),
         ("train corpus.txt -o corpus.txt", "an input too"),
         ("train corpus.txt -o w.npz --min-count 9999", "min_count=9999"),
         ("train corpus.txt -o w.npz --encoding nope", "unknown encoding"),

@@ -17,7 +17,7 @@ from .._runtime.checks import check_integer, check_real
 from .._runtime.types import Array
 from .._text.escape import printable
 from . import inputs
-from .inputs import Report, check_outputs, in_batches, read_corpus
+from .inputs import Report, check_outputs, in_batches, read_corpus, wrote
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
 _MOST_NUMBERS = 20  # with fractions among them, that are still taken for classes
@@ -37,18 +37,15 @@ def train_classifier(options: Namespace) -> Report:
     is_labelled = [record.labels is not None for record in records]
     model.fit(documents, _targets(records), sample_weight=is_labelled)
     model.save(options.output)
-    result = {
-        "documents": len(records),
-        "labelled": sum(is_labelled),
-        "classes": len(model.classes_),
-        "held_out_accuracy": model.held_out_accuracy_,
-        "output": options.output,
-    }
-    text = "{classes:,} classes, from {documents:,} documents ({labelled:,} labelled)"
-    return result, [
-        f"Wrote {options.output}: {text.format(**result)}",
-        f"held-out accuracy {model.held_out_accuracy_:.3f}",
-    ]
+    return wrote(
+        [options.output],
+        "{classes:,} classes, from {documents:,} documents ({labelled:,} labelled)\n"
+        "held-out accuracy {held_out_accuracy:.3f}",
+        documents=len(records),
+        labelled=sum(is_labelled),
+        classes=len(model.classes_),
+        held_out_accuracy=model.held_out_accuracy_,
+    )
 
 
 def predict(options: Namespace) -> Report:
@@ -73,16 +70,13 @@ def predict(options: Namespace) -> Report:
                 cells = [_all_likely(row, classes, options.threshold) for row in rows]
             else:
                 cells = _likeliest(rows, classes, k, options.threshold or 0)
-            yield (
-                [[*x.kept, *y] for x, y in zip(batch, cells, strict=True)],
-                rows[:, :0],
-            )
+            cells = [[*x.kept, *y] for x, y in zip(batch, cells, strict=True)]
+            yield cells, rows[:, :0]
 
     if options.output == "-":
         return None, csv_lines(names, parts())
     n_rows = write_rows(options.output, names, parts())
-    result = {"rows": n_rows, "output": options.output}
-    return result, [f"Wrote {options.output}: {n_rows:,} rows"]
+    return wrote([options.output], "{rows:,} rows", rows=n_rows)
 
 
 def test(options: Namespace) -> Report:
@@ -121,12 +115,8 @@ def _targets(records: list[Record]) -> Any:
     if not seen:
         raise ValueError(_NO_LABELS)
     shortest = {_key(label): label for label in sorted(seen, key=len, reverse=True)}
-    has_fractions = any("." in key for key in shortest)
-    if (
-        has_fractions
-        and len(seen) > _MOST_NUMBERS
-        and all(map(_NUMBER.fullmatch, seen))
-    ):
+    are_many_numbers = len(seen) > _MOST_NUMBERS and all(map(_NUMBER.fullmatch, seen))
+    if are_many_numbers and any("." in key for key in shortest):
         raise ValueError(
             f"The labels are {len(seen):,} numbers with fractions, as {max(seen)}. "
             "Group them into classes; if they are codes, put a letter before each."

@@ -25,7 +25,8 @@ from .._text.escape import printable
 from .._text.tokenize import Tokenizer
 from .._word_vectors.vectors import WordVectors
 from . import inputs
-from .inputs import Report, check_outputs, configure, documents_to_count, load_model
+from .flags import option_of
+from .inputs import Report, check_outputs, configure, load_model, wrote
 
 _BASKET_COMPONENTS = 300  # at most; otherwise there is one for each item
 
@@ -48,7 +49,7 @@ def train(options: Namespace) -> Report:
         embedder.n_components = _BASKET_COMPONENTS
     embedder._options()  # a bad flag should not wait for the counting
     vectorizer = configure(CooccurrenceVectorizer(), options)
-    documents = documents_to_count(options, vectorizer)
+    documents = inputs.documents_to_count(options, vectorizer)
     if options.baskets:
         if options.scheduler:
             raise ValueError("--baskets runs on one machine; leave out --scheduler.")
@@ -71,14 +72,13 @@ def train(options: Namespace) -> Report:
             "single words or categories, use embed."
         )
     vectors.save(options.output, options.format)
-    result = {
-        "documents": vectorizer.counts_.n_documents,
-        "words": len(vectors),
-        "components": embedder.n_components,
-        "output": options.output,
-    }
-    text = "{words:,} words of {components} components, from {documents:,} documents"
-    return result, [f"Wrote {' and '.join(outputs)}: {text.format(**result)}"]
+    return wrote(
+        outputs,
+        "{words:,} words of {components} components, from {documents:,} documents",
+        documents=vectorizer.counts_.n_documents,
+        words=len(vectors),
+        components=embedder.n_components,
+    )
 
 
 def embed(options: Namespace) -> Report:
@@ -92,10 +92,8 @@ def embed(options: Namespace) -> Report:
         if options.save_model:
             model.save(options.save_model)
         n_rows = write_rows(options.output, inputs.with_kept(names, options), parts)
-    result = {"rows": n_rows, "components": len(names), "output": options.output}
-    return result, [
-        f"Wrote {options.output}: {n_rows:,} rows of {len(names)} components"
-    ]
+    text = "{rows:,} rows of {components} components"
+    return wrote([options.output], text, rows=n_rows, components=len(names))
 
 
 def compress(options: Namespace) -> Report:
@@ -145,16 +143,15 @@ def pairs(options: Namespace) -> Report:
     """List the pairs of words that go together most in text files."""
     check_integer("--topn", options.topn, 0)
     vectorizer = configure(CooccurrenceVectorizer(), options)
-    vectorizer.fit(documents_to_count(options, vectorizer))
+    vectorizer.fit(inputs.documents_to_count(options, vectorizer))
     counts, measure = vectorizer.counts_, options.measure
     term = options.term and _known([options.term], counts.terms)[0]
     found = counts.top_pairs(
         options.topn, options.min_pair_count, term=term, measure=measure
     )
     if options.topn and not found:
-        warnings.warn(
-            "No pair is frequent enough; lower --min-pair-count.", stacklevel=1
-        )
+        message = "No pair is frequent enough; lower --min-pair-count."
+        warnings.warn(message, stacklevel=1)
     return (
         [{"words": [a, b], measure: score} for a, b, score in found],
         [f"{printable(a)}\t{printable(b)}\t{score:.3f}" for a, b, score in found],
@@ -167,28 +164,20 @@ def evaluate(options: Namespace) -> Report:
 
     if not options.similarity + options.analogies:
         raise ValueError("Name the files to score with --similarity or --analogies.")
-    vectors, rows = _load(options), []
+    vectors, rows, lines = _load(options), [], []
     for path in options.similarity:
         rated = score_similarity(
             vectors, path, column=options.rating_column, encoding=options.encoding
         )
         rows.append({"file": path} | _figures(rated, "spearman", "pearson"))
+        lines.append(_score_line(path, rows[-1]))
+    settings = {x: getattr(options, x) for x in ("method", "max_words", "encoding")}
     for path in options.analogies:
-        score = score_analogies(
-            vectors,
-            path,
-            method=options.method,
-            max_words=options.max_words,
-            encoding=options.encoding,
-        )
-        sections = {k: _figures(part, "accuracy") for k, part in score.sections.items()}
-        rows.append(
-            {"file": path} | _figures(score, "accuracy") | {"sections": sections}
-        )
-    lines = []
-    for row in rows:
-        lines.append(_score_line(row["file"], row))
-        lines += [_score_line(f"  {k}", x) for k, x in row.get("sections", {}).items()]
+        score = score_analogies(vectors, path, **settings)
+        parts = {name: _figures(x, "accuracy") for name, x in score.sections.items()}
+        rows.append({"file": path} | _figures(score, "accuracy") | {"sections": parts})
+        lines.append(_score_line(path, rows[-1]))
+        lines += [_score_line(f"  {name}", part) for name, part in parts.items()]
     return rows, lines
 
 
@@ -196,9 +185,8 @@ def plot(options: Namespace) -> Report:
     """Draw a map of words and their neighbours."""
     from ..plot import word_map
 
-    figure = import_extra("matplotlib.figure", "plot").Figure(
-        (8, 6), layout="constrained"
-    )
+    figures = import_extra("matplotlib.figure", "plot")
+    figure = figures.Figure((8, 6), layout="constrained")
     check_outputs(options, options.output)
     kind = Path(options.output).suffix.lower().lstrip(".")
     if kind not in figure.canvas.get_supported_filetypes():
@@ -230,12 +218,12 @@ def _fit(options: Namespace) -> tuple[Any, Iterable[Part]]:
 
 
 def _apply(options: Namespace) -> tuple[Any, Iterable[Part]]:
-    for name in sorted(options.given.keys() & PMIVectorizer().get_params().keys()):
-        if name != "n_jobs":
-            raise ValueError(
-                f"--model is already fitted, so {options.given[name]} cannot set its "
-                f"{name}. Leave out one of the two."
-            )
+    fitted = PMIVectorizer().get_params().keys() - {"n_jobs"}
+    if flags := sorted(x for x in options.given if option_of(x) in fitted):
+        raise ValueError(
+            f"--model is already fitted, so {flags[0]} cannot set its "
+            f"{option_of(flags[0])}. Leave out one of the two."
+        )
     model = load_model(options.model).set_params(n_jobs=options.n_jobs)
     if not hasattr(model, "transform"):
         raise ValueError(f"{options.model} is a classifier; give it to predict.")
@@ -255,25 +243,16 @@ def _written(output: str) -> Report:
 def _load(options: Namespace) -> WordVectors:
     if kind_of(options.vectors) in inputs.MODELS:
         check_integer("--limit", options.limit, 1, None)
-        terms, first = load_model(options.vectors).term_vectors_, slice(options.limit)
-        words, vectors, counts = terms.words, terms.vectors, terms.counts
-        return WordVectors(words[first], vectors[first], counts=counts[first])
-    return WordVectors.load(
-        options.vectors,
-        options.format,
-        limit=options.limit,
-        encoding=options.encoding,
-        errors=options.errors,
-    )
+        terms: WordVectors = load_model(options.vectors).term_vectors_
+        return terms._first(options.limit)
+    settings = {x: getattr(options, x) for x in ("limit", "encoding", "errors")}
+    return WordVectors.load(options.vectors, options.format, **settings)
 
 
 def _known(words: list[str], known: Container[str]) -> list[str]:
     """Take each word as typed if it is known so, or else in its normal form."""
-    folded = map(Tokenizer().fold, words)
-    return [
-        other if word not in known and other in known else word
-        for word, other in zip(words, folded, strict=True)
-    ]
+    fold = Tokenizer().fold
+    return [fold(x) if x not in known and fold(x) in known else x for x in words]
 
 
 def _inferred(word: str, vectors: WordVectors) -> Any:
@@ -302,6 +281,5 @@ def _score_line(title: str, row: dict[str, Any]) -> str:
         for name in ("spearman", "pearson", "accuracy")
         if name in row
     ]
-    return "\t".join(
-        [printable(title), *figures, f"scored {row['n_scored']} of {row['n_total']}"]
-    )
+    scored = f"scored {row['n_scored']} of {row['n_total']}"
+    return "\t".join([printable(title), *figures, scored])

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
@@ -11,32 +12,27 @@ from .._io.vector_files import DECODING_ERRORS, FORMATS
 from .._phrase_joiner import PhraseJoiner
 
 
-class _Given(argparse.Action):
-    """Stores a value, and notes that its flag was typed, even with its default."""
-
-    def __call__(self, parser: Any, options: Any, value: Any, flag: Any = None) -> None:
-        if self.default == []:  # a flag that may be repeated
-            value = getattr(options, self.dest) + (value if self.nargs else [value])
-        setattr(options, self.dest, self.const if self.nargs == 0 else value)
-        options.given = options.given | {self.dest: flag}
-
-
 def add(
     parser: Any, usage: str, text: str, kind: Any = str, default: Any = None, **how: Any
 ) -> None:
     """Add a flag as in "-n --topn N". Its `kind` is a type, or else its choices."""
     *flags, metavar = usage.split()
     how |= {"type": kind, "metavar": metavar} if callable(kind) else {"choices": kind}
-    text += " (default: %(default)s)" * (default not in (None, []))
-    parser.add_argument(*flags, action=_Given, default=default, help=text, **how)
+    if default == []:  # a flag that may be repeated
+        how["action"] = "extend" if "nargs" in how else "append"
+    elif default is not None:
+        text += " (default: %(default)s)"
+    parser.add_argument(*flags, default=default, help=text, **how)
 
 
 def add_switch(parser: Any, flag: str, text: str) -> None:
     """Add a flag with no value. One that starts with --no- turns its option off."""
-    is_on = flag.startswith("--no-")
-    name = flag.removeprefix("--").removeprefix("no-").replace("-", "_")
-    how = {"dest": name, "default": is_on, "const": not is_on}
-    parser.add_argument(flag, action=_Given, nargs=0, help=text, **how)
+    action = "store_false" if flag.startswith("--no-") else "store_true"
+    parser.add_argument(flag, action=action, dest=option_of(flag), help=text)
+
+
+def option_of(flag: str) -> str:
+    return flag.removeprefix("--").removeprefix("no-").replace("-", "_")
 
 
 def add_corpus(parser: argparse.ArgumentParser) -> None:
@@ -77,7 +73,7 @@ def add_counting(parser: argparse.ArgumentParser) -> None:
         parser,
         CooccurrenceVectorizer(),
         window_weighting=("weight by distance", list(WEIGHTINGS)),
-        max_contexts=("most contexts to keep; or none", number_or(int, none=None)),
+        max_contexts=("most contexts to keep; or none", one_of(int, none=None)),
     )
 
 
@@ -88,12 +84,12 @@ def add_text_parameters(
         parser,
         estimator,
         **flags,
-        window=("greatest distance; none for no limit", number_or(int, none=None)),
-        min_count=("drop rarer words", number_or(int, auto="auto")),
-        max_df=("drop words in more documents: a share or a count", _count_or_share),
-        max_features=("most words to keep", number_or(int, none=None)),
+        window=("greatest distance; none for no limit", one_of(int, none=None)),
+        min_count=("drop rarer words", one_of(int, auto="auto")),
+        max_df=("drop words in more documents: a count or a share", one_of(int, float)),
+        max_features=("most words to keep", one_of(int, none=None)),
         token_pattern=("regular expression for a token", str),
-        tokenizer=("cjk splits Chinese, Japanese and Thai; or none", _tokenizer),
+        tokenizer=("cjk splits Chinese, Japanese, Thai", one_of(cjk="cjk", none=None)),
         stop_words=("a file of words, words separated by commas, or english", str),
         n_jobs=("threads; without it, one for each core", int),
     )
@@ -123,19 +119,19 @@ def add_output(parser: argparse.ArgumentParser, name: str, text: str) -> None:
     add(parser, f"-o --output {name}", text, required=True)
 
 
-def number_or(kind: type, **words: Any) -> Callable[[str], Any]:
+def one_of(*kinds: type, **words: Any) -> Callable[[str], Any]:
+    """Make a type that gives the value of a word, or else the first kind that fits."""
+
     def convert(text: str) -> Any:
-        return words[text.lower()] if text.lower() in words else kind(text)
+        if text.lower() in words:
+            return words[text.lower()]
+        for kind in kinds:
+            with suppress(ValueError):
+                return kind(text)
+        raise ValueError(text)
 
-    convert.__name__ = " or ".join([kind.__name__, *words])  # shown in errors
+    convert.__name__ = " or ".join([*(x.__name__ for x in kinds), *words])  # in errors
     return convert
-
-
-def _count_or_share(text: str) -> float:
-    try:
-        return int(text) if text.isdigit() else float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
 
 
 def _separator(text: str) -> str:
@@ -143,9 +139,3 @@ def _separator(text: str) -> str:
     if len(text) != 1 or text in '"\r\n':
         raise argparse.ArgumentTypeError(f"{text!r} is not one character, tab or space")
     return text
-
-
-def _tokenizer(text: str) -> str | None:
-    if text.lower() not in ("cjk", "none"):
-        raise argparse.ArgumentTypeError(f"{text!r} is neither cjk nor none")
-    return "cjk" if text.lower() == "cjk" else None

@@ -51,6 +51,12 @@ def configure(estimator: Any, options: Namespace) -> Any:
     return estimator.set_params(**parameters)
 
 
+def wrote(outputs: list[str], text: str, **figures: Any) -> Report:
+    """Report new files, with a `text` that has a place for each figure."""
+    line = f"Wrote {' and '.join(outputs)}: {text.format(**figures)}"
+    return figures | {"output": outputs[0]}, [line]
+
+
 def load_model(path: str) -> Any:
     return MODELS.get(kind_of(path) or "", PMIVectorizer).load(path)
 
@@ -60,12 +66,9 @@ def read_corpus(options: Namespace) -> Iterator[Record]:
     for path in options.corpus:
         if path != "-":
             Path(path).stat()  # a misspelt last file should not wait for the others
-    typed = set(options.given.values())
-    for flag in sorted(typed & _NEEDS.keys()):
-        if not typed.intersection(_NEEDS[flag]):
-            raise ValueError(
-                f"{flag} does nothing without {' or '.join(_NEEDS[flag])}."
-            )
+    for flag, needs in _NEEDS.items():
+        if flag in options.given and options.given.isdisjoint(needs):
+            raise ValueError(f"{flag} does nothing without {' or '.join(needs)}.")
     if options.skip_lines and options.fields:
         raise ValueError("--skip-lines is for text files and tables, not for --field.")
     check_integer("--skip-lines", options.skip_lines, 0)
@@ -109,9 +112,8 @@ def documents_to_count(options: Namespace, vectorizer: Any) -> Iterator[Document
         return documents
     shared = PhraseJoiner().get_params().keys() & vectorizer.get_params().keys()
     joiner = PhraseJoiner(**{name: getattr(vectorizer, name) for name in shared})
-    joiner.set_params(
-        min_count=options.phrase_min_count, threshold=options.phrase_threshold
-    )
+    joiner.min_count = options.phrase_min_count
+    joiner.threshold = options.phrase_threshold
     return joiner._fit_stream(documents)
 
 

@@ -21,7 +21,7 @@ from .._pmi_vectorizer import PMIVectorizer
 from .._text.escape import printable
 from .._word_vectors.pmi import SCHEMES
 from . import classify, commands, flags
-from .flags import add, add_corpus, add_output, add_vectors, number_or
+from .flags import add, add_output, one_of
 
 _PROGRAM = "sklearn-pmi"
 _BASKETS = {
@@ -34,9 +34,11 @@ _BASKETS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    if getattr(options, "baskets", False):  # which has defaults of its own
-        options = _parser(**_BASKETS).parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Parsed options do not tell a flag that was left out from one with its default.
+    given = {x.partition("=")[0] for x in arguments if x.startswith("--")}
+    options = _parser(_BASKETS if "--baskets" in given else {}).parse_args(arguments)
+    options.given = given
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file or a pipe gets UTF-8, where Windows would lose words in a code page.
         is_set = sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ
@@ -51,18 +53,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _report("error", "interrupted")
         return 130
-    except OSError as error:
-        _report(
-            "error", f"{error.filename}: {error.strerror}" if error.filename else error
-        )
+    except (OSError, ValueError, LookupError, MemoryError, ImportError) as error:
+        _report("error", _message(error))
         return 1
-    except (ValueError, LookupError, MemoryError, ImportError) as error:
-        # str puts quotes around the message of a KeyError.
-        is_key = type(error) is KeyError and error.args
-        _report(
-            "error", error.args[0] if is_key else str(error) or type(error).__name__
-        )
-        return 1
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if type(error) is KeyError and error.args:  # str would put quotes around it
+        return str(error.args[0])
+    return str(error) or type(error).__name__
 
 
 def _print(lines: Iterable[str]) -> int:
@@ -92,11 +93,8 @@ def _exiting_on_signals() -> Iterator[None]:
 
 
 def _report(level: str, message: object) -> None:
-    print(
-        f"{_PROGRAM}: {level}:",
-        *map(printable, str(message).splitlines()),
-        file=sys.stderr,
-    )
+    lines = map(printable, str(message).splitlines())
+    print(f"{_PROGRAM}: {level}:", *lines, file=sys.stderr)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -105,7 +103,7 @@ class _Parser(argparse.ArgumentParser):
         sys.exit(2)
 
 
-def _parser(**defaults: Any) -> argparse.ArgumentParser:
+def _parser(defaults: dict[str, Any]) -> argparse.ArgumentParser:
     text = "Classifiers, features and word vectors from your own text."
     parser = _Parser(prog=_PROGRAM, description=text)
     parser.add_argument("--version", action="version", version=__version__)
@@ -116,7 +114,7 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
         sub = subparsers.add_parser(
             name, help=text, description=text, allow_abbrev=False
         )
-        sub.set_defaults(run=run, json=False, given={})
+        sub.set_defaults(run=run, json=False)
         if run is not commands.demo:
             flags.add_switch(sub, "--json", "print JSON")
         return sub
@@ -136,15 +134,13 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
     for sub in (predict, test, compress, export):
         sub.add_argument("model", metavar="MODEL", help="a saved model")
     for sub in (fit, predict, test, embed, train, pairs):
-        add_corpus(sub)
+        flags.add_corpus(sub)
     for sub in (similar, analogy, evaluate, plot):
-        add_vectors(sub)
+        flags.add_vectors(sub)
     for sub in (fit, test):
         add(sub, "--label NAME", "the column or field of the labels")
     for sub in (predict, embed):
-        add(
-            sub, "--keep NAME", "copy this column or field; repeat it for more", str, []
-        )
+        add(sub, "--keep NAME", "copy a column or field; repeat it for more", str, [])
     for sub in (predict, test):
         add(sub, "--n-jobs N", "threads; without it, one for each core", int)
     for sub, topn in [(similar, 10), (analogy, 10), (pairs, 20), (plot, 5)]:
@@ -194,7 +190,7 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
         pmi=("how counts are weighted", list(SCHEMES)),
         shift=("divides the probability ratio", float),
         context_smoothing=("power of the context distribution", float),
-        frequency_threshold=("damp more frequent words", number_or(float, none=None)),
+        frequency_threshold=("damp more frequent words", one_of(float, none=None)),
         frequency_power=("emphasis on well-observed words", float),
         singular_value_power=("power of the singular values", float),
         subword_weight=("weight of subwords; 0 for none", float),
@@ -212,14 +208,12 @@ def _parser(**defaults: Any) -> argparse.ArgumentParser:
     add(pairs, "--term WORD", "list only this word's pairs")
     add(pairs, "--measure M", "what ranks the pairs", list(MEASURES), "pmi")
     text = "leave out pairs with a lower weighted count"
-    add(pairs, "--min-pair-count X", text, number_or(float, auto="auto"), "auto")
+    add(pairs, "--min-pair-count X", text, one_of(float, auto="auto"), "auto")
 
     add(evaluate, "--similarity FILE", "rated pairs", str, [], nargs="+")
     add(evaluate, "--analogies FILE", "questions", str, [], nargs="+")
     text = "the column of the ratings, by its name or its number from 1"
-    add(
-        evaluate, "--rating-column NAME", text, lambda x: int(x) if x.isdecimal() else x
-    )
+    add(evaluate, "--rating-column NAME", text, one_of(int, str))
     add(evaluate, "--method M", "how to answer", ["3cosadd", "3cosmul"], "3cosadd")
     add(evaluate, "--max-words N", "ask analogies of the first N words", int)
 

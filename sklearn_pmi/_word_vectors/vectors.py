@@ -183,17 +183,15 @@ class WordVectors:
         check_integer("topn", topn, 0)
         check_integer("min_count", min_count, 0, "auto")
         added, subtracted = self._items(positive), self._items(negative)
-        if not added + subtracted:
+        if not (items := added + subtracted):
             raise ValueError("The query is empty; give a word or a vector as positive.")
         signs = np.repeat(np.array([1, -1], np.float32), [len(added), len(subtracted)])
-        query = signs @ unit_rows(
-            np.array([self._vector(x) for x in added + subtracted])
-        )
+        query = signs @ unit_rows(np.array([self._vector(item) for item in items]))
         if not query.any():  # every word would be equally near
             return []
         cosines = self.vectors @ unit_rows(query[None])[0] / self._lengths
 
-        given = [self._row(item) for item in added + subtracted if np.ndim(item) == 0]
+        given = [self._row(item) for item in items if np.ndim(item) == 0]
         allowed = self._frequent(min_count, max(_ENOUGH, topn + len(given)))
         allowed[given] = False
         rows = np.flatnonzero(allowed)
@@ -222,20 +220,12 @@ class WordVectors:
         return self[word] if word in self else self._infer([as_text(word)])[0]
 
     def align(self, reference: "WordVectors | FilePath") -> "WordVectors":
-        """Give a copy that is turned on to the axes of other vectors.
+        """Give a copy that is rotated on to the axes of other vectors.
 
-        The turn is the rotation that brings the shared words closest to their places
-        in `reference`, with frequent words counting most. It changes no length and no
-        cosine, and makes vectors from two fits comparable.
-
-        Parameters
-        ----------
-        reference : WordVectors or path
-            Vectors of the same length, which share many words with these.
-
-        Returns
-        -------
-        WordVectors
+        The rotation brings the shared words closest to their places in `reference`,
+        with frequent words counting most. It changes no length and no cosine, and makes
+        vectors from two fits comparable. `reference`, which may be a path, must have as
+        many components as these vectors, and many of their words.
         """
         reference = _as_reference(reference, self.vectors.shape[1], "reference")
         rows = look_up(self.words, reference._rows)
@@ -290,27 +280,13 @@ class WordVectors:
         errors : {"strict", "replace", "ignore", "backslashreplace"}, default="strict"
             What becomes of bytes that are not in that encoding, as in ``bytes.decode``.
             word2vec cuts long words short, even within a character.
-
-        Returns
-        -------
-        WordVectors
         """
         check_integer("limit", limit, 1, None)
         check_choice("errors", errors, DECODING_ERRORS)
         format = format_of(path, format)
         if format != "npz":
             return cls(*read_vectors(path, format, limit, encoding, errors))
-
-        def build(fields: dict[str, Any]) -> "WordVectors":
-            words, vectors, counts = (
-                None if fields[name] is None else fields[name][:limit]
-                for name in ("words", "vectors", "counts")
-            )
-            vectors = vectors if limit is None else np.array(vectors)  # frees the rest
-            listed = {"words": words or [], "vectors": vectors, "counts": counts}
-            return cls._of(listed if limit else fields | listed)
-
-        return load_archive(path, "WordVectors", build)
+        return load_archive(path, "WordVectors", cls._of)._first(limit)
 
     def __getstate__(self) -> dict[str, Any]:
         state = {"words": list(self), "vectors": self._array, "counts": self.counts}
@@ -327,6 +303,13 @@ class WordVectors:
         self = cls.__new__(cls)
         self.__setstate__(state)
         return self
+
+    def _first(self, limit: int | None) -> "WordVectors":
+        """Give the first words, in a copy that lets the others be freed."""
+        if limit is None:
+            return self
+        counts = None if self.counts is None else self.counts[:limit]
+        return type(self)(self.words[:limit], self._array[:limit].copy(), counts=counts)
 
     def _align(self, table: Table, workers: Workers) -> Table:
         """Rotate a new model's table on to these axes."""
@@ -383,12 +366,11 @@ class WordVectors:
     def _frequent(self, min_count: Any, enough: int) -> Array:
         if self.counts is None:
             return np.ones(len(self), bool)
-        if min_count != "auto":
-            return np.asarray(self.counts >= min_count)
-        for floor in range(_FLOOR, -1, -1):
+        floors = range(_FLOOR, -1, -1) if min_count == "auto" else [min_count]
+        for floor in floors:
             if (allowed := self.counts >= floor).sum() >= enough:
                 break
-        return allowed
+        return np.asarray(allowed)
 
     def _infer(self, words: Sequence[str]) -> Array:
         """Infer many vectors at once, each of its closest words' mean length."""
