@@ -1,7 +1,7 @@
 """Pictures of vectors and counts. Needs the ``plot`` extra.
 
-Each function draws on `ax`, or on a new figure, and returns the axes. Words are drawn
-as typed, never as mathematics or TeX.
+Each function draws on the matplotlib axes `ax`, or on a new figure, and returns the
+axes. Words are drawn as typed, never as mathematics or TeX.
 """
 
 from collections.abc import Hashable, Iterable
@@ -27,6 +27,7 @@ from .inspection._reading import number_groups
 __all__ = ["document_map", "pmi_heatmap", "spectrum", "word_map"]
 
 _AS_TYPED = {"parse_math": False, "usetex": False}
+_CENTRED = {"textcoords": "offset points", "ha": "center", "va": "center"}
 _MOST_GROUPS = 200  # whose names fit on a map
 _NAMING_TERMS = 3
 
@@ -34,20 +35,9 @@ _NAMING_TERMS = 3
 def word_map(vectors: WordVectors, words: Any, *, topn: int = 5, ax: Any = None) -> Any:
     """Draw words and their nearest neighbours in the plane.
 
-    The layout keeps the cosine distances as well as two dimensions allow.
-
-    Parameters
-    ----------
-    vectors : WordVectors
-    words : str or list of str
-        Drawn in bold, each in one colour with its neighbours.
-    topn : int, default=5
-        How many neighbours of each to add.
-    ax : matplotlib.axes.Axes or None, default=None
-
-    Returns
-    -------
-    matplotlib.axes.Axes
+    Each of `words`, which may be one string, is in bold, and in one colour with its
+    `topn` neighbours. The layout keeps the cosine distances as well as two dimensions
+    allow.
     """
     check_integer("topn", topn, 0)
     chosen = _as_words(words)
@@ -62,21 +52,9 @@ def word_map(vectors: WordVectors, words: Any, *, topn: int = 5, ax: Any = None)
     ax.scatter(*points.T, c=colours, s=18, zorder=3)
     ax.set(xticks=[], yticks=[])
     ax.margins(0.15)
-    labels = [
-        ax.annotate(
-            printable(word),
-            point,
-            xytext=(0, 0),
-            textcoords="offset points",
-            ha="center",
-            va="center",
-            color=colour,
-            weight="bold" if word in chosen else "normal",
-            **_AS_TYPED,
-        )
-        for word, point, colour in zip(groups, points, colours, strict=True)
-    ]
-    _spread(ax, labels, points)
+    weights = ["bold" if word in chosen else "normal" for word in groups]
+    styles = [{"color": c, "weight": w} for c, w in zip(colours, weights, strict=True)]
+    _label(ax, list(groups), points, styles, padding=0.5)
     return ax
 
 
@@ -100,11 +78,6 @@ def document_map(
         For each group, a string or a list of terms, of which the first three are shown.
         It may be the result of :func:`~sklearn_pmi.inspection.key_terms`. A list is in
         the sorted order of the groups. A group with no name is shown as itself.
-    ax : matplotlib.axes.Axes or None, default=None
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     rows = check_array(
         rows, accept_sparse="csr", dtype=[float, np.float32], input_name="rows"
@@ -134,40 +107,17 @@ def document_map(
     )
     ax.set(xticks=[], yticks=[])
     ax.margins(0.08)
-    centres = np.array([densest(points[numbers == i]) for i in range(len(distinct))])
-    labels = [
-        ax.annotate(
-            title,
-            centres[i],
-            xytext=(0, 0),
-            textcoords="offset points",
-            ha="center",
-            va="center",
-            color="0.1",
-            size=9 if len(titles) <= 50 else 6,
-            bbox={"boxstyle": "round,pad=0.2", "fc": (1, 1, 1, 0.85), "ec": colours[i]},
-            **_AS_TYPED,
-        )
-        for i, title in enumerate(titles)
-    ]
-    if labels:
-        _spread(ax, labels, centres, padding=2.5)
+    if titles:
+        centres = np.array([densest(points[numbers == i]) for i in range(len(titles))])
+        font = {"color": "0.1", "size": 9 if len(titles) <= 50 else 6}
+        box = {"boxstyle": "round,pad=0.2", "fc": (1, 1, 1, 0.85)}
+        styles = [font | {"bbox": box | {"ec": colour}} for colour in colours]
+        _label(ax, titles, centres, styles, padding=2.5)
     return ax
 
 
 def spectrum(embedder: Any, *, ax: Any = None) -> Any:
-    """Draw the singular values, to see where more components stop adding much.
-
-    Parameters
-    ----------
-    embedder : PMISVDEmbedder
-        A fitted embedder.
-    ax : matplotlib.axes.Axes or None, default=None
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-    """
+    """Draw a PMISVDEmbedder's singular values, to see where components stop helping."""
     check_is_fitted(embedder)
     if not hasattr(embedder, "singular_values_"):
         raise TypeError(
@@ -188,18 +138,9 @@ def spectrum(embedder: Any, *, ax: Any = None) -> Any:
 
 
 def pmi_heatmap(counts: CorpusCounts, words: Any, *, ax: Any = None) -> Any:
-    """Draw the PMI of each pair of words. Pairs that were never counted are grey.
+    """Draw the PMI of each pair of `words`, from a fitted vectorizer's ``counts_``.
 
-    Parameters
-    ----------
-    counts : CorpusCounts
-        A fitted vectorizer's ``counts_``.
-    words : list of str
-    ax : matplotlib.axes.Axes or None, default=None
-
-    Returns
-    -------
-    matplotlib.axes.Axes
+    Pairs that were never counted are grey.
     """
     if not isinstance(counts, CorpusCounts):
         raise TypeError(
@@ -211,17 +152,13 @@ def pmi_heatmap(counts: CorpusCounts, words: Any, *, ax: Any = None) -> Any:
         if word not in counts._columns:
             raise UnknownWordError(word, counts.terms)
     numbers = np.array([counts._columns[word] for word in chosen])
-    # Of two terms, the earlier is the one that is more surely a context.
-    rows, columns = (
-        np.maximum.outer(numbers, numbers),
-        np.minimum.outer(numbers, numbers),
-    )
-    table = counts._pmi()
-    values = np.full(rows.shape, np.nan)
-    for cell in np.ndindex(rows.shape):
-        start, stop = table.indptr[rows[cell] : rows[cell] + 2]
-        stored = table.data[start:stop][table.indices[start:stop] == columns[cell]]
-        values[cell] = stored[0] if len(stored) else np.nan
+    table, values = counts._pmi(), np.full((len(chosen), len(chosen)), np.nan)
+    for i, j in np.ndindex(values.shape):
+        # Of two terms, the earlier is the one that is more surely a context.
+        context, term = sorted(numbers[[i, j]])
+        row = slice(*table.indptr[term : term + 2])
+        stored = table.data[row][table.indices[row] == context]
+        values[i, j] = stored[0] if len(stored) else np.nan
 
     ax = _axes(ax, (6.5, 5.5))
     reach = np.abs(np.nan_to_num(values)).max() or 1
@@ -269,7 +206,7 @@ def _group_names(groups: list[Hashable], names: Any) -> list[str]:
         name = (names or {}).get(group, [])
         terms = list(name)[:_NAMING_TERMS] if is_sequence(name) else [name]
         words = [str(term[0] if is_sequence(term) else term) for term in terms]
-        titles.append(printable(", ".join(words) or str(group)))
+        titles.append(", ".join(words) or str(group))
     return titles
 
 
@@ -278,11 +215,8 @@ def _group_colours(n: int) -> Array:
     colors = import_extra("matplotlib.colors", "plot")
     if n <= 10:
         return np.array([colors.to_rgb(f"C{i}") for i in range(n)])
-    steps = np.arange(n)
-    hues = steps / n
-    saturations = np.take([0.9, 0.5, 0.9], steps % 3)
-    values = np.take([0.9, 0.85, 0.55], steps % 3)
-    return np.asarray(colors.hsv_to_rgb(np.column_stack([hues, saturations, values])))
+    tones = np.resize([(0.9, 0.9), (0.5, 0.85), (0.9, 0.55)], (n, 2))  # S and V
+    return np.asarray(colors.hsv_to_rgb(np.column_stack([np.arange(n) / n, tones])))
 
 
 def _lay_out(vectors: Array) -> Array:
@@ -295,8 +229,14 @@ def _lay_out(vectors: Array) -> Array:
     return np.asarray(smacof(distances, init=start, n_init=1, max_iter=100)[0])
 
 
-def _spread(ax: Any, labels: list[Any], points: Array, padding: float = 0.5) -> None:
-    """Move each label to the nearest place where it covers no label and no point."""
+def _label(
+    ax: Any, texts: list[str], points: Array, styles: list[Any], padding: float
+) -> None:
+    """Put each text at the nearest place to its point that covers no text or point."""
+    labels = [
+        ax.annotate(printable(text), point, (0, 0), **_CENTRED, **_AS_TYPED, **style)
+        for text, point, style in zip(texts, points, styles, strict=True)
+    ]
     ax.figure.draw_without_rendering()
     pixels = ax.figure.dpi / 72  # in a typographic point
     centres = ax.transData.transform(points)
