@@ -17,7 +17,7 @@ SHARES = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1]
 
 
 def stream(path: Path, copies: int) -> Iterator[Any]:
-    return CorpusReader().read([str(path)] * copies)
+    return (x.document for x in CorpusReader().records([str(path)] * copies))
 
 
 def train(path: Path, n_lines: int, copies: int) -> float:

@@ -1,7 +1,6 @@
 """A labelled corpus that needs no download."""
 
 import ast
-import importlib.util
 import re
 import warnings
 from collections.abc import Iterator
@@ -10,16 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy
+import sklearn
 from sklearn.utils import Bunch
 
 __all__ = ["load_docstrings"]
 
-_PACKAGES = ("numpy", "scipy", "sklearn")
 _NOT_THE_LIBRARY = {"conftest", "distutils", "externals", "f2py", "testing", "tests"}
 _MIN_WORDS, _MIN_DOCUMENTS = 20, 50
 
 _SECTION = re.compile(r"^ *(\w[\w ]*)\n *-{3,} *$", re.MULTILINE)
-_NOT_PROSE_SECTIONS = {"examples", "references", "see also"}
+_NOT_PROSE_TITLES = {"examples", "references", "see also"}
 _NOT_PROSE = re.compile(
     r"""
     ^[ ]*>>>.*(?:\n.*\S.*)*                          # an example, to a blank line
@@ -65,18 +65,15 @@ def load_docstrings(*, return_X_y: bool = False) -> Any:
 @cache  # parsing the sources takes seconds
 def _labels_by_text() -> dict[str, str]:
     labels: dict[str, str] = {}
-    for package in _PACKAGES:
-        for label, docstring in _docstrings(package):
+    for package in (np, scipy, sklearn):
+        for label, docstring in _docstrings(Path(package.__path__[0])):
             words = _prose(docstring).split()
             if len(words) >= _MIN_WORDS:
                 labels.setdefault(" ".join(words), label)
     return labels
 
 
-def _docstrings(package: str) -> Iterator[tuple[str, str]]:
-    spec = importlib.util.find_spec(package)
-    assert spec and spec.origin  # a dependency of ours  # noqa: PT018
-    root = Path(spec.origin).parent
+def _docstrings(root: Path) -> Iterator[tuple[str, str]]:
     for path in sorted(root.rglob("*.py")):
         parts = path.relative_to(root).with_suffix("").parts
         if parts[0] == "_lib" or _NOT_THE_LIBRARY.intersection(parts):
@@ -86,7 +83,7 @@ def _docstrings(package: str) -> Iterator[tuple[str, str]]:
             tree = ast.parse(path.read_bytes())
         for node in _definitions(tree):
             if docstring := ast.get_docstring(node):
-                yield f"{package}.{parts[0].strip('_')}", docstring
+                yield f"{root.name}.{parts[0].strip('_')}", docstring
 
 
 def _definitions(scope: Any) -> Iterator[ast.ClassDef | ast.FunctionDef]:
@@ -100,8 +97,6 @@ def _definitions(scope: Any) -> Iterator[ast.ClassDef | ast.FunctionDef]:
 def _prose(docstring: str) -> str:
     summary, *rest = _SECTION.split(docstring)
     sections = zip(rest[::2], rest[1::2], strict=True)
-    kept = [
-        text for title, text in sections if title.lower() not in _NOT_PROSE_SECTIONS
-    ]
+    kept = [text for title, text in sections if title.lower() not in _NOT_PROSE_TITLES]
     text = _NOT_PROSE.sub(" ", "\n".join([summary, *kept]))
     return re.sub(r"[_`*|]|[-=~+]{3,}", " ", text)

@@ -7,9 +7,9 @@ vectors only where their coverage is alike.
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numpy as np
 from scipy import stats
@@ -95,10 +95,6 @@ def score_similarity(
     max_words : int or None, default=None
         Treat all but the first so many words as unknown.
     encoding : str, default="utf-8"
-
-    Returns
-    -------
-    SimilarityScore
     """
     rows, _ = _fold_case(vectors, max_words)
     pairs = list(_read_pairs(path, encoding, column))
@@ -109,12 +105,9 @@ def score_similarity(
     ratings = [rating for _, _, rating in known]
     if len(set(ratings)) < 2 or len(set(cosines)) < 2:
         return SimilarityScore(math.nan, math.nan, len(known), len(pairs))
-    return SimilarityScore(
-        float(stats.spearmanr(cosines, ratings)[0]),
-        float(stats.pearsonr(cosines, ratings)[0]),
-        len(known),
-        len(pairs),
-    )
+    spearman = float(stats.spearmanr(cosines, ratings)[0])
+    pearson = float(stats.pearsonr(cosines, ratings)[0])
+    return SimilarityScore(spearman, pearson, len(known), len(pairs))
 
 
 def score_analogies(
@@ -138,10 +131,6 @@ def score_analogies(
     max_words : int or None, default=None
         Treat all but the first so many words as unknown. 30,000 is usual.
     encoding : str, default="utf-8"
-
-    Returns
-    -------
-    AnalogyScore
     """
     check_choice("method", method, ["3cosadd", "3cosmul"])
     rows, standard = _fold_case(vectors, max_words)
@@ -213,12 +202,10 @@ def _read_pairs(
 ) -> Iterator[tuple[str, str, float]]:
     expected, records = "two words and a rating", list(_records(path, encoding))
     rows = [row for _, row in records if any(map(_NUMBER.fullmatch, row))]
-    filled = Counter(i for row in rows for i, cell in enumerate(row) if cell)
-    numeric = Counter(
-        i for row in rows for i, x in enumerate(row) if _NUMBER.fullmatch(x)
-    )
-    usual = [i for i in sorted(filled) if 2 * filled[i] >= len(rows)]
-    numbers = [i for i in usual if 2 * numeric[i] >= filled[i]]
+    columns = [list(filter(None, cells)) for cells in zip_longest(*rows)]
+    usual = [i for i, cells in enumerate(columns) if 2 * len(cells) >= len(rows)]
+    n_numbers = [len(list(filter(_NUMBER.fullmatch, cells))) for cells in columns]
+    numbers = [i for i in usual if 2 * n_numbers[i] >= len(columns[i])]
     words = [i for i in usual if i not in numbers]
     if len(words) < 2 and 2 in numbers:  # the words are ids
         words, numbers = [0, 1], [i for i in numbers if i > 1]
@@ -226,7 +213,14 @@ def _read_pairs(
     if len(words) < 2 or not numbers or start == len(records):
         raise ValueError(f"{path} has no line of {expected}; is it the right file?")
     named = [i for i, name in enumerate(header) if _WORD.match(name)]
-    a, b = named if len(named) == 2 else _word_columns(path, rows, words)
+    a, b = named if len(named) == 2 else words[:2]
+    # Of three columns of text side by side, one with fewer values may hold tags.
+    sizes = [len(set(columns[i])) for i in words]
+    if len(named) != 2 and b + 1 in words and sizes[2] > min(sizes[:2]):
+        raise ValueError(
+            f"{path}: cannot tell which columns hold the words, in {rows[0][:6]}. Add "
+            "a header that calls them word1 and word2."
+        )
     rating = _rating_column(path, header, numbers, b, column)
     for number, row in records[start:]:
         if row == header:  # where files were joined
@@ -236,17 +230,6 @@ def _read_pairs(
         ):
             raise _bad_line(path, number, expected, row)
         yield _fold(row[a]), _fold(row[b]), float(row[rating].replace(",", "."))
-
-
-def _word_columns(path: FilePath, rows: list[list[str]], texts: list[int]) -> list[int]:
-    """Take the first two columns of text, unless one has few values, as tags do."""
-    sizes = [len({row[i] for row in rows if i < len(row)}) for i in texts[:3]]
-    if texts[2:3] == [texts[1] + 1] and sizes[2] > min(sizes[:2]):
-        raise ValueError(
-            f"{path}: cannot tell which columns hold the words, in {rows[0][:6]}. Add "
-            "a header that calls them word1 and word2."
-        )
-    return texts[:2]
 
 
 def _find_header(
@@ -309,10 +292,8 @@ def _read_analogies(path: FilePath, encoding: str) -> dict[str, list[list[str]]]
     return sections
 
 
-def _bad_line(
-    path: FilePath, number: int, expected: str, fields: list[str]
-) -> ValueError:
+def _bad_line(path: FilePath, number: int, expected: str, row: list[str]) -> ValueError:
     return ValueError(
-        f"{path}, line {number}: expected {expected}; found {fields[:6]}. Mend the "
+        f"{path}, line {number}: expected {expected}; found {row[:6]}. Mend the "
         "line, or start it with # to skip it."
     )

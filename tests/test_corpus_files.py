@@ -23,13 +23,17 @@ KINDS = [
 ]
 
 
+def documents_in(path, *names, **options):
+    return [x.document for x in CorpusReader(*names, **options).records([str(path)])]
+
+
 @pytest.fixture
 def read(tmp_path):
     def read(content, name="c.csv", column=None, field=None, blanks=False, **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         names = [[] if x is None else x.split("+") for x in (column, field)]
-        documents = CorpusReader(*names, **options).read([str(path)])
+        documents = documents_in(path, *names, **options)
         return [document for document in documents if blanks or not is_blank(document)]
 
     return read
@@ -117,6 +121,7 @@ def test_only_line_ends_part_documents(read):
         ('[{"text": "a"},\n{"text": "b"}', "c.json", {"field": "text"}, "cut short"),
         ('[{"text": "a"}\n{"text": "b"}]', "c.json", {"field": "text"}, "line 2"),
         (RECORDS + '{"text": "a', "c.jsonl", {"field": "text"}, "line 5"),
+        (RECORDS + '{"text" 1}', "c.jsonl", {"field": "text"}, "line 5.*':'"),
         (b"PAR1\x15 and no more", "c", {"column": "text"}, "damaged"),
         (RECORDS + "[1]\n", "c.jsonl", {"field": "text"}, "line 5"),
     ],
@@ -180,7 +185,7 @@ def test_a_json_array_is_streamed(tmp_path, monkeypatch):
     monkeypatch.setattr("sklearn_pmi._io.lines._BLOCK", 100)
     monkeypatch.setattr("sklearn_pmi._io.lines.MAX_DOCUMENT_SIZE", 500)
     (path := tmp_path / "c.json").write_text(json.dumps([{"text": "a"}] * 999))
-    assert list(CorpusReader(fields=["text"]).read([str(path)])) == ["a"] * 999
+    assert documents_in(path, fields=["text"]) == ["a"] * 999
 
 
 @pytest.mark.parametrize(
@@ -314,7 +319,7 @@ def test_a_table_with_a_log_is_refused_by_name(tmp_path, log, name):
     (tmp_path / log).touch()
     (tmp_path / "part.csv").write_text("text\na\n")
     with pytest.raises(ValueError, match=name):
-        list(CorpusReader(["text"]).read([str(tmp_path)]))
+        documents_in(tmp_path, ["text"])
 
 
 @pytest.mark.parametrize("name", ["c.parquet.gzip", "c.parquet.snappy", "000000_0"])
@@ -334,7 +339,7 @@ def test_the_parts_of_a_table_are_read_in_order_and_alone(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"text\n{name}\n")
     (tmp_path / "empty.csv").touch()
-    assert list(CorpusReader(["text"]).read([str(tmp_path)])) == names
+    assert documents_in(tmp_path, ["text"]) == names
 
 
 def test_json_arrays_and_parquet_are_read(read):
@@ -350,7 +355,7 @@ def test_a_folder_has_a_document_for_each_file(tmp_path):
     (tmp_path / "b").mkdir()
     for name in ["c.txt", "b/z.txt", "a.md", ".DS_Store"]:
         (tmp_path / name).write_bytes(f"{name}\nmore".encode())
-    found = list(CorpusReader().read([str(tmp_path)]))
+    found = documents_in(tmp_path)
     assert found == ["a.md\nmore", "b/z.txt\nmore", "c.txt\nmore"]
 
 

@@ -18,11 +18,6 @@ from .upgrade import file_version, upgrade_file
 Loaded = TypeVar("Loaded")
 
 
-def check_archive_name(path: FilePath) -> None:
-    if is_compressed(path):
-        raise ValueError(f"Cannot write {path}: name an archive .npz, with no more.")
-
-
 def kind_of(path: FilePath) -> str | None:
     """Name the class that wrote a file, or give None and leave the error to loading."""
     with suppress(Exception), np.load(path, allow_pickle=False) as archive:
@@ -32,15 +27,14 @@ def kind_of(path: FilePath) -> str | None:
 
 def save_archive(path: FilePath, kind: str, fields: dict[str, Any]) -> None:
     """Store the fields that are arrays as arrays, and the others in the header."""
-    check_archive_name(path)
+    if is_compressed(path):
+        raise ValueError(f"Cannot write {path}: name an archive .npz, with no more.")
     with writing(path) as file:
         write_archive(file, kind, fields)
 
 
 def write_archive(file: IO[bytes], kind: str, fields: dict[str, Any]) -> None:
-    arrays = {
-        name: value for name, value in fields.items() if isinstance(value, np.ndarray)
-    }
+    arrays = {name: x for name, x in fields.items() if isinstance(x, np.ndarray)}
     for name, array in arrays.items():
         if array.dtype.kind in "OT":  # which would need pickle
             arrays[name] = np.array(list(map(str, array)))

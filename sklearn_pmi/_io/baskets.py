@@ -39,7 +39,10 @@ def as_baskets(
             ) from None
         has_mark = is_guessed and separator == " " and set(cell) & set(SEPARATORS)
         if has_mark and not _PRINTED.fullmatch(cell.strip()):
-            raise _ambiguous(path, cell)
+            raise ValueError(
+                f"{path}: spaces may separate the items, or what is in {cell[:60]!r} "
+                "may. Say which, as in --item-separator , or --item-separator space."
+            )
         return found
 
     baskets = (
@@ -77,9 +80,8 @@ def _find_separator(path: str, records: list[list[Document]]) -> str:
             )
         return " "
     is_rare = sum(" " in cell for cell in cells) > 2 * len(holding[separator])
-    if is_rare and not _PRINTED.fullmatch(holding[separator][0]):
-        raise _ambiguous(path, holding[separator][0])
-    return separator
+    is_printed = _PRINTED.fullmatch(holding[separator][0])
+    return " " if is_rare and not is_printed else separator
 
 
 def _split(cell: str, separator: str, quoting: str) -> list[str]:
@@ -99,10 +101,3 @@ def _split(cell: str, separator: str, quoting: str) -> list[str]:
     if quoting != "none" and any(re.match(r"""\"?[\[({]['"]""", x) for x in items):
         raise ValueError("a printed list is only part of the line")
     return as_tokens(map(str.strip, items))
-
-
-def _ambiguous(path: str, cell: str) -> ValueError:
-    return ValueError(
-        f"{path}: spaces may separate the items, or what is in {cell[:60]!r} may. Say "
-        "which, as in --item-separator , or --item-separator space."
-    )

@@ -57,9 +57,6 @@ class CorpusReader:
     skip_lines: int = 0
     short_rows: bool = False
 
-    def read(self, paths: Iterable[str]) -> Iterator[Document]:
-        return (record.document for record in self.records(paths))
-
     def records(self, paths: Iterable[str]) -> Iterator[Record]:
         """Stream a record for each line, row or file, blank ones too."""
         for path in paths:
@@ -88,13 +85,13 @@ class CorpusReader:
 
     def _read_file(self, path: str) -> Iterator[Record]:
         rows = self._rows(path)
-        if not (self.columns or self.fields or self.baskets):
-            return (Record(*_split_labels(line)) for [line] in rows)
         if self.baskets:
             cells = (self._cells(path, n, row) for n, row in enumerate(rows, 1))
             baskets = as_baskets(path, cells, self.item_separator, self.quoting)
             return map(Record, baskets)
-        return (self._record(path, n, row) for n, row in enumerate(rows, 1))
+        if self.columns or self.fields:
+            return (self._record(path, n, row) for n, row in enumerate(rows, 1))
+        return (Record(*_split_labels(line)) for [line] in rows)
 
     def _rows(self, path: str) -> Iterator[Sequence[Any]]:
         """Give the values of each record: its texts, its label and what is kept."""

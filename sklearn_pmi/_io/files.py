@@ -8,7 +8,7 @@ import shutil
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -79,11 +79,9 @@ def writing(path: FilePath) -> Iterator[IO[bytes]]:
         with open(draft, "xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            if is_compressed(path):
-                with _COMPRESSORS[Path(path).suffix.lower()](file, "wb") as content:
-                    yield content
-            else:
-                yield file
+            compressor = _COMPRESSORS.get(Path(path).suffix.lower())
+            with compressor(file, "wb") if compressor else nullcontext(file) as content:
+                yield content
             file.flush()
             os.fsync(file.fileno())
 

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from .._runtime.extras import import_extra
@@ -13,7 +14,11 @@ from .files import suffix_of
 from .lines import check_line_size, text_blocks
 from .tables import find_name
 
+_SPACE = re.compile(r"[\s\ufeff]")
 _GAP = re.compile(r"[\s\ufeff,\[\]]*")  # what may stand between records
+# By whether the records are in an array, which is None before the first.
+_MARKS_BEFORE = {None: ("", "["), True: (",",), False: ("",)}
+_MARKS_AT_END = {None: ("", "[]"), True: ("]",), False: ("",)}
 _LONGEST_ATOM = len("-Infinity")  # an error so near the end may only be a cut
 
 
@@ -86,8 +91,7 @@ def _has_columns(record: dict[str, Any], value: Any) -> bool:
 def _json_records(path: str, encoding: str) -> Iterator[tuple[dict[str, Any], bool]]:
     """Stream a file's objects, and tell whether they are within an array."""
     blocks, decode = text_blocks(path, encoding), json.JSONDecoder().raw_decode
-    text, start, first_line, is_whole = "", 0, 1, False
-    is_array: bool | None = None  # known after the first record
+    text, first_line, is_array = "", 1, None
 
     def error_at(place: int, problem: object) -> ValueError:
         number = first_line + text.count("\n", 0, place)
@@ -96,33 +100,25 @@ def _json_records(path: str, encoding: str) -> Iterator[tuple[dict[str, Any], bo
             f"one array of objects ({problem})."
         )
 
-    while True:
-        gap = _GAP.match(text, start)
-        assert gap
-        marks = re.sub(r"[\s\ufeff]", "", gap[0])
-        if is_whole and gap.end() == len(text):
-            if marks not in {None: ("", "[]"), True: ("]",), False: ("",)}[is_array]:
-                raise error_at(len(text), "it is cut short, or its brackets are wrong")
-            return
-        try:
-            record, end = decode(text, gap.end())
-        except json.JSONDecodeError as error:
-            is_near_end = error.pos + _LONGEST_ATOM > len(text)
-            if is_whole or not (is_near_end or "Unterminated" in error.msg):
+    # The longer an unfinished record is, the more is read, so the time is linear.
+    while more := "".join(islice(blocks, 1 + len(text) // 2**20)):
+        text, start = text + more, 0
+        while gap := _GAP.match(text, start):
+            try:
+                record, end = decode(text, gap.end())
+            except json.JSONDecodeError as error:
+                if error.pos + _LONGEST_ATOM > len(text) or "Unterminated" in error.msg:
+                    problem = f"it is cut short, or wrong near its end: {error.msg}"
+                    break
                 raise error_at(error.pos, error.msg) from None
-            first_line += text.count("\n", 0, start)
-            parts = [text[start:]]
-            size = len(parts[0])
-            check_line_size(size, path, first_line)
-            while size <= 2 * len(parts[0]) and not is_whole:  # so the time is linear
-                parts.append(next(blocks, ""))
-                size, is_whole = size + len(parts[-1]), not parts[-1]
-            text, start = "".join(parts), 0
-            continue
-        except (ValueError, RecursionError) as error:
-            raise error_at(gap.end(), error) from None
-        allowed = {None: ("", "["), True: (",",), False: ("",)}[is_array]
-        if marks not in allowed or not isinstance(record, dict):
-            raise error_at(gap.end(), f"found {marks + text[gap.end() : end][:20]!r}")
-        start, is_array = end, bool(marks)
-        yield record, is_array
+            except (ValueError, RecursionError) as error:
+                raise error_at(gap.end(), error) from None
+            marks = _SPACE.sub("", gap[0])
+            if marks not in _MARKS_BEFORE[is_array] or not isinstance(record, dict):
+                raise error_at(gap.end(), f"found {text[start:end].strip()[:20]!r}")
+            start, is_array = end, bool(marks)
+            yield record, is_array
+        text, first_line = text[start:], first_line + text.count("\n", 0, start)
+        check_line_size(len(text), path, first_line)
+    if _SPACE.sub("", text) not in _MARKS_AT_END[is_array]:
+        raise error_at(len(text.rstrip()), problem)

@@ -1,6 +1,5 @@
 """Write rows of features or predictions as they are made, without holding them all."""
 
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -43,10 +42,10 @@ def write_rows(path: FilePath, names: list[str], parts: Iterable[Part]) -> int:
 
     with writing(path) as file:
         if suffix == ".npy":
-            file.write(_npy_header(0, len(names)))
+            _write_npy_header(file, (0, len(names)))
             file.writelines(rows.astype("<f4").tobytes() for _, rows in counted())
             file.seek(0)
-            file.write(_npy_header(n_rows, len(names)))
+            _write_npy_header(file, (n_rows, len(names)))
         elif suffix == ".parquet":
             _write_parquet(file, names, counted())
         else:
@@ -103,9 +102,7 @@ def _write_parquet(file: IO[bytes], names: list[str], parts: Iterator[Part]) -> 
             writer.write_table(table.cast(first.schema))
 
 
-def _npy_header(n_rows: int, width: int) -> bytes:
-    """Give a header whose size is the same for any number of rows: NumPy pads it."""
-    header = io.BytesIO()
-    fields = {"descr": "<f4", "fortran_order": False, "shape": (n_rows, width)}
-    np.lib.format.write_array_header_1_0(header, fields)
-    return header.getvalue()
+def _write_npy_header(file: IO[bytes], shape: tuple[int, int]) -> None:
+    """Its size is the same for any number of rows, since NumPy pads it."""
+    fields = {"descr": "<f4", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, fields)

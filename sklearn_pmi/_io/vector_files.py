@@ -4,7 +4,7 @@ import codecs
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -38,6 +38,7 @@ _OTHER_FILES = {  # by their first bytes
     rb"\xff\xfe|\xfe\xff": "in UTF-16; save it with encoding UTF-8.",
 }
 _LONGEST_KEY = 2**16  # bytes, in a binary file
+_IF_TEXT = "If the file is text, set format='word2vec'."
 
 
 def format_of(path: FilePath, format: str | None) -> str:
@@ -56,18 +57,22 @@ def format_of(path: FilePath, format: str | None) -> str:
 def write_vectors(
     path: FilePath, format: str, words: Sequence[str], vectors: Array
 ) -> None:
+    _check_keys(words, "\t" if format == "projector" else " ")
     if format == "projector":
-        return _write_projector(path, words, vectors)
-    keys = _encode_keys(words, " ")
-    header = b"" if format == "glove" else b"%d %d\n" % vectors.shape
-    rows: Iterator[bytes]
+        # The Projector skips a line that looks blank, and later labels would move up.
+        with all_or_nothing():
+            with writing(labels_path(path)) as file:  # one column, so no header
+                file.writelines(printable(word).encode() + b"\n" for word in words)
+            with writing(path) as file:
+                file.writelines(row + b"\n" for row in _as_text(vectors, b"\t"))
+        return
+    rows = _as_text(vectors, b" ")
     if format == "word2vec-binary":
         rows = (row.tobytes() for row in vectors.astype("<f4", copy=False))
-    else:
-        rows = _as_text(vectors, b" ")
     with writing(path) as file:
-        file.write(header)
-        file.writelines(b"%s %s\n" % pair for pair in zip(keys, rows, strict=True))
+        file.write(b"" if format == "glove" else b"%d %d\n" % vectors.shape)
+        for word, row in zip(words, rows, strict=True):
+            file.write(b"%s %s\n" % (word.encode(), row))
 
 
 def read_vectors(
@@ -78,12 +83,10 @@ def read_vectors(
             f"{path} is taken for a Projector file, which is only written. If it is "
             f"in another format, set format to one of {', '.join(FORMATS[:-1])}."
         )
+    is_binary = format == "word2vec-binary"
+    reader = _Reader(path, "row" if is_binary else "line", limit, encoding, errors)
     with reading(path) as file:
-        reader = _Reader(path, encoding, errors)
-        if format == "word2vec-binary":
-            vectors = reader.binary(file, limit)
-        else:
-            vectors = reader.text(file, limit, is_glove=format == "glove")
+        vectors = reader.binary(file) if is_binary else reader.text(file, format)
     return _first_of_each(path, reader.words, vectors)
 
 
@@ -92,23 +95,12 @@ def labels_path(path: FilePath) -> Path:
     return Path(path).with_name(f"{Path(path).stem}_metadata.tsv")
 
 
-def _write_projector(path: FilePath, words: Sequence[str], vectors: Array) -> None:
-    _encode_keys(words, "\t")  # which refuses what would break a line
-    # The Projector skips a line that looks blank, and later labels would move up.
-    keys = [printable(word).encode() for word in words]
-    with all_or_nothing():
-        with writing(labels_path(path)) as file:
-            file.writelines(key + b"\n" for key in keys)  # one column, so no header
-        with writing(path) as file:
-            file.writelines(row + b"\n" for row in _as_text(vectors, b"\t"))
-
-
 def _as_text(vectors: Array, separator: bytes) -> Iterator[bytes]:
     pattern = separator.join([b"%.9g"] * vectors.shape[1])  # exact for float32
     return (pattern % tuple(row.tolist()) for row in vectors)
 
 
-def _encode_keys(words: Sequence[str], separator: str) -> list[bytes]:
+def _check_keys(words: Sequence[str], separator: str) -> None:
     unwritable = re.compile(f"[{separator}\r\n\ud800-\udfff]|^\ufeff|^ *$")
     for word in words:
         if unwritable.search(word) or len(word) > _LONGEST_KEY / 4:
@@ -117,90 +109,84 @@ def _encode_keys(words: Sequence[str], separator: str) -> list[bytes]:
                 f"are short, valid text without {separator!r} or a line break. Save as "
                 ".npz, or replace that character, such as a space by '_'."
             )
-    return [word.encode() for word in words]
 
 
+@dataclass
 class _Reader:
-    """Reads one file, and knows where it is for the sake of its errors."""
+    """Reads one file. Its errors give the number of a `unit`, a line or a row."""
 
-    def __init__(self, path: FilePath, encoding: str, errors: str) -> None:
-        self.path, self.encoding, self.errors = path, encoding, errors
-        self.words: list[str] = []
+    path: FilePath
+    unit: str
+    limit: int | None
+    encoding: str
+    errors: str
+    words: list[str] = field(default_factory=list)
 
-    def text(self, file: IO[bytes], limit: int | None, *, is_glove: bool) -> Array:
+    def text(self, file: IO[bytes], format: str) -> Array:
         lines = self._lines(file)
-        start = list(islice(lines, 2))
-        if not start:
+        if not (start := list(islice(lines, 2))):
             raise ValueError(f"{self.path} is empty.")
-        header = _HEADER.fullmatch(start[0][1])
+        first, second = start[0][1], start[-1][1]
+        count, width = None, _width_of(first)
         # Two integers could also be the first row of one-dimensional vectors.
-        if header and not (
-            is_glove and (start[0][1][:1] == b" " or _width_of(start[-1][1]) == 1)
-        ):
-            count, width = self._sizes(header)
-            del start[0]
-        else:
-            first = start[0][1]
-            count, width = None, _width_of(first)
-            width += first[:1] == b" " and _width_of(start[-1][1]) > width  # no key
-        rows = islice(chain(start, lines), limit)
+        is_row = format == "glove" and (first[:1] == b" " or _width_of(second) == 1)
+        if _HEADER.fullmatch(first) and not is_row:
+            count, width = self._header(start.pop(0)[1])
+        elif first[:1] == b" " and _width_of(second) > width:  # its key is blank
+            width += 1
+        rows = islice(chain(start, lines), self.limit)
         blocks, last = [], 1
         while batch := list(islice(rows, 4096)):
             blocks.append(self._parse(batch, width))
             last = batch[-1][0]
-        # GloVe's header leaves out its last row.
-        found = len(self.words) - (self.words[-1:] == ["<unk>"])
-        if count is not None and (
-            found > count or len(self.words) < min(count, limit or count)
-        ):
-            raise self._error(
-                f"line {last}",
-                f"this is row {len(self.words):,}, and the header promises {count:,}. "
-                "The file is cut short or its header is wrong.",
-            )
+        n_rows = len(self.words)
+        n_counted = n_rows - (self.words[-1:] == ["<unk>"])  # GloVe leaves that out
+        if count is not None and (n_counted > count or n_rows < self._wanted(count)):
+            raise self._miscounted(last, f"this is row {n_rows:,}", count)
         return np.concatenate(blocks) if blocks else np.zeros((0, width), np.float32)
 
-    def binary(self, file: IO[bytes], limit: int | None) -> Array:
-        first = file.readline(100)
-        self._refuse_other_files(first)
-        header = _HEADER.fullmatch(first.removeprefix(codecs.BOM_UTF8))
-        if not header:
-            raise self._error("line 1", f"there is no header. {_IF_TEXT}")
-        count, width = self._sizes(header)
+    def binary(self, file: IO[bytes]) -> Array:
+        count, width = self._header(self._first_line(file, 100))
         buffer, start, size, data = file.read(2**20), 0, 4 * width, bytearray()
         if _is_text(buffer, width):
-            raise self._error("line 2", f"this is text. {_IF_TEXT}")
-        for row in range(1, min(count, limit or count) + 1):
+            raise self._error(1, f"this is text. {_IF_TEXT}")
+        rows = range(1, self._wanted(count) + 1)
+        for row in rows:
             while not 0 <= (space := buffer.find(b" ", start)) < len(buffer) - size:
                 more = file.read(max(2**20, len(buffer) - start))
                 longest = _LONGEST_KEY if space < 0 else MAX_DOCUMENT_SIZE
                 if not more or len(buffer) - start > longest:
-                    raise self._error(
-                        f"row {row}",
-                        f"the data ends, and the header promises {count:,} rows. The "
-                        f"file is cut short or its header is wrong. {_IF_TEXT}",
-                    )
+                    raise self._miscounted(row, "the data ends", count)
                 buffer, start = buffer[start:] + more, 0
-            self._add_word(buffer[start:space].lstrip(b"\n"), f"row {row}")
+            self._add_word(row, buffer[start:space].lstrip(b"\n"))
             start = space + 1 + size
             data += buffer[space + 1 : start]
-        rest = buffer[start:] + file.read(64)
-        if rest.strip() and (limit is None or limit > count):
-            raise self._error(
-                f"row {count + 1}",
-                f"there is more data than the header's {count:,} rows. Mend the "
-                f"header. {_IF_TEXT}",
-            )
-        vectors = np.frombuffer(data, "<f4").reshape(len(self.words), width)
-        self._check_finite(vectors, "row", range(1, len(vectors) + 1))
-        return vectors
+        is_whole = self.limit is None or self.limit > count
+        if is_whole and (buffer[start:] + file.read(64)).strip():
+            raise self._miscounted(count + 1, "there is more data", count)
+        return self._finite(np.frombuffer(data, "<f4").reshape(len(rows), width), rows)
+
+    def _wanted(self, count: int) -> int:
+        return min(count, self.limit or count)
+
+    def _first_line(self, file: IO[bytes], size: int) -> bytes:
+        line = file.readline(size)
+        for start, kind in _OTHER_FILES.items():
+            if re.match(start, line):
+                raise ValueError(f"{self.path} is {kind}")
+        check_line_size(len(line), self.path, 1)
+        return line.removeprefix(codecs.BOM_UTF8)
+
+    def _header(self, line: bytes) -> tuple[int, int]:
+        if not (header := _HEADER.fullmatch(line)):
+            raise ValueError(f"{self.path} has no header. {_IF_TEXT}")
+        if not int(header[2]):
+            raise ValueError(f"{self.path}: the header gives vectors of no dimensions.")
+        return int(header[1]), int(header[2])
 
     def _lines(self, file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-        read_line = partial(file.readline, MAX_DOCUMENT_SIZE + 1)
-        first = read_line()
-        self._refuse_other_files(first)
-        check_line_size(len(first), self.path, 1)
-        lines = chain([first.removeprefix(codecs.BOM_UTF8)], iter(read_line, b""))
+        first = self._first_line(file, MAX_DOCUMENT_SIZE + 1)
+        lines = chain([first], iter(lambda: file.readline(MAX_DOCUMENT_SIZE + 1), b""))
         # A lone CR ends a line only if the first one ends so. Otherwise it is in a key.
         if re.search(rb"\d[ \t]*\r+[^\r\n]", first.partition(b" ")[2]):
             lines = chain.from_iterable(map(bytes.splitlines, lines))
@@ -210,36 +196,32 @@ class _Reader:
                 yield number, line
 
     def _parse(self, batch: list[tuple[int, bytes]], width: int) -> Array:
-        numbers, values = [number for number, _ in batch], []
+        values = []
         for number, line in batch:
-            key, _, rest = line.partition(b" ")
-            if not (key and rest) or rest.count(b" ") != width - 1 or b"  " in line:
-                key, rest = self._split_irregular(number, line, width)
+            key, rest = self._split(number, line, width)
+            self._add_word(number, key)
             values.append(rest)
-            self._add_word(key, f"line {number}")
         try:
-            vectors = _floats(values)
+            rows = np.loadtxt(values, np.float32, comments=None, delimiter=" ", ndmin=2)
         except ValueError:
-            for (number, line), row in zip(batch, values, strict=True):
-                try:
-                    _floats([row])
-                except ValueError:
-                    raise self._bad_row(number, line, width) from None
-            raise
-        self._check_finite(vectors, "line", numbers)
-        return vectors
+            if len(batch) > 1:  # one at a time, until the bad one raises
+                for row in batch:
+                    self._parse([row], width)
+            raise self._bad_row(*batch[0], width) from None
+        return self._finite(rows, [number for number, _ in batch])
 
-    def _split_irregular(
-        self, number: int, line: bytes, width: int
-    ) -> tuple[bytes, bytes]:
-        """Split a line that has runs of spaces, or spaces in its key."""
-        fields = [field for field in line.split(b" ") if field]
-        key = fields[: len(fields) - width]
-        if line.startswith(b" ") and 0 < width == len(fields):  # an empty or blank key
-            return line[: len(line) - len(line.lstrip(b" ")) - 1], b" ".join(fields)
-        if not 0 < width < len(fields) or (key[1:] and _NUMBER.fullmatch(key[-1])):
+    def _split(self, number: int, line: bytes, width: int) -> tuple[bytes, bytes]:
+        """Give a line's key and its numbers. A few have runs of spaces, or odd keys."""
+        key, _, rest = line.partition(b" ")
+        if key and rest and rest.count(b" ") == width - 1 and b"  " not in line:
+            return key, rest
+        cells = list(filter(None, line.split(b" ")))
+        if line.startswith(b" ") and 0 < width == len(cells):  # an empty or blank key
+            return line[: len(line) - len(line.lstrip(b" ")) - 1], b" ".join(cells)
+        parts = cells[: len(cells) - width]
+        if not 0 < width < len(cells) or (parts[1:] and _NUMBER.fullmatch(parts[-1])):
             raise self._bad_row(number, line, width)
-        return b" ".join(key), b" ".join(fields[-width:])
+        return b" ".join(parts), b" ".join(cells[-width:])
 
     def _bad_row(self, number: int, line: bytes, width: int) -> ValueError:
         expected = f"a word and {width or 'its'} numbers, separated by spaces"
@@ -248,47 +230,34 @@ class _Reader:
             cure = "If the file is binary, set format='word2vec-binary'."
         elif re.search(rb"[\t,;]-?\d", line):
             cure = "Tabs, commas and semicolons are not separators or decimal marks."
-        return self._error(
-            f"line {number}", f"expected {expected}; found {line[:40]!r}. {cure}"
-        )
+        return self._error(number, f"expected {expected}; found {line[:40]!r}. {cure}")
 
-    def _add_word(self, key: bytes, where: str) -> None:
+    def _add_word(self, number: int, key: bytes) -> None:
         try:
             self.words.append(key.decode(self.encoding, self.errors))
         except UnicodeDecodeError:
             raise self._error(
-                where,
+                number,
                 f"the word {key[:40]!r} is not {self.encoding}. If only a few words "
                 "are damaged, set errors='replace' (--errors replace). Set encoding "
                 "if the file has another; or format, if that is what is wrong.",
             ) from None
 
-    def _check_finite(self, vectors: Array, unit: str, numbers: Sequence[int]) -> None:
-        if not (finite := np.isfinite(vectors).all(axis=1)).all():
-            raise self._error(
-                f"{unit} {numbers[int(finite.argmin())]}",
-                "a value is nan or infinite. Mend or remove that vector.",
-            )
+    def _finite(self, vectors: Array, numbers: Sequence[int]) -> Array:
+        if not (is_finite := np.isfinite(vectors).all(axis=1)).all():
+            problem = "a value is nan or infinite. Mend or remove that vector."
+            raise self._error(numbers[int(is_finite.argmin())], problem)
+        return vectors
 
-    def _sizes(self, header: re.Match[bytes]) -> tuple[int, int]:
-        if not int(header[2]):
-            raise self._error("line 1", "the header gives vectors of no dimensions.")
-        return int(header[1]), int(header[2])
+    def _miscounted(self, number: int, found: str, count: int) -> ValueError:
+        return self._error(
+            number,
+            f"{found}, and the header promises {count:,} rows. The file is cut short "
+            "or its header is wrong." + f" {_IF_TEXT}" * (self.unit == "row"),
+        )
 
-    def _refuse_other_files(self, first: bytes) -> None:
-        for start, kind in _OTHER_FILES.items():
-            if re.match(start, first):
-                raise ValueError(f"{self.path} is {kind}")
-
-    def _error(self, where: str, problem: str) -> ValueError:
-        return ValueError(f"{self.path}, {where}: {problem}")
-
-
-_IF_TEXT = "If the file is text, set format='word2vec'."
-
-
-def _floats(rows: list[bytes]) -> Array:
-    return np.loadtxt(rows, np.float32, comments=None, delimiter=" ", ndmin=2)
+    def _error(self, number: int, problem: str) -> ValueError:
+        return ValueError(f"{self.path}, {self.unit} {number}: {problem}")
 
 
 def _width_of(line: bytes) -> int:
