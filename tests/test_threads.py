@@ -52,8 +52,13 @@ def n_threads():
 
 
 def test_the_default_follows_the_limit_on_blas():
+    if not blas_threads():
+        pytest.skip("threadpoolctl cannot limit this BLAS, such as Apple's Accelerate")
     with threadpool_limits(1):
         assert n_threads() == 1
+
+
+def test_the_default_shares_the_cores_among_joblibs_workers():
     cores = joblib.cpu_count()
     inside = joblib.Parallel(2)(joblib.delayed(n_threads)() for _ in range(2))
     assert sum(inside) <= max(cores, 2)
@@ -83,6 +88,15 @@ def test_the_calls_of_a_fit_share_their_threads():
             threads.update(workers.map(lambda _: threading.current_thread(), range(4)))
     assert len(threads) <= 2
     assert not any(thread.is_alive() for thread in threads)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_work_that_is_started_early_runs_beside_the_caller_if_it_may(n_jobs):
+    workers = Workers(n_jobs)
+    with workers.serial_blas():
+        thread = workers.start(threading.current_thread)()
+    assert (thread is threading.current_thread()) == (n_jobs == 1)
+    assert thread.is_alive() == (n_jobs == 1)
 
 
 def test_a_cached_property_makes_no_thread_wait_for_another():
@@ -165,7 +179,8 @@ def test_an_unbuilt_checkout_says_what_to_do(tmp_path):
 
 
 def blas_threads(_=None):
-    return {x["num_threads"] for x in threadpool_info() if x["user_api"] == "blas"}
+    found = {x["num_threads"] for x in threadpool_info() if x["user_api"] == "blas"}
+    return found - {None}
 
 
 def test_the_limit_on_blas_reaches_our_threads_whoever_set_the_last_one():

@@ -15,21 +15,19 @@ cdef extern from "product_variants.h" nogil:
         const void* indices
         const float* values
 
-    ctypedef struct Variant:
-        const char* name
-        void (*gram[2])(Sparse, const float*, float*, float*) noexcept nogil
-        void (*multiply[2])(Sparse, const float*, int64_t, float*) noexcept nogil
-
-    int list_variants(Variant* found)
+    ctypedef void (*Gram)(Sparse, const float*, float*, float*) noexcept nogil
+    ctypedef void (*Multiply)(Sparse, const float*, int64_t, float*) noexcept nogil
+    Gram** GRAM
+    Multiply** MULTIPLY
+    const char** SET_NAMES
+    int count_sets()
 
 ctypedef fused index:
     int32_t
     uint16_t
 
-cdef Variant LOOPS[3]
-
 STRIP = C_STRIP
-VARIANTS = [LOOPS[i].name.decode() for i in range(list_variants(LOOPS))]
+VARIANTS = [SET_NAMES[i].decode() for i in range(count_sets())]
 
 
 def gram(
@@ -39,7 +37,7 @@ def gram(
     """Write A x to `image`, and add A'(A x) to `out`. All are STRIP columns wide."""
     cdef Sparse a = Sparse(indptr.shape[0] - 1, &indptr[0], &indices[0], &values[0])
     with nogil:
-        LOOPS[variant].gram[sizeof(index) == 2](a, &x[0, 0], &image[0, 0], &out[0, 0])
+        GRAM[sizeof(index) == 2][variant](a, &x[0, 0], &image[0, 0], &out[0, 0])
 
 
 def multiply(
@@ -49,4 +47,4 @@ def multiply(
     """Write A x to `out`."""
     cdef Sparse a = Sparse(indptr.shape[0] - 1, &indptr[0], &indices[0], &values[0])
     with nogil:
-        LOOPS[variant].multiply[sizeof(index) == 2](a, &x[0, 0], x.shape[1], &out[0, 0])
+        MULTIPLY[sizeof(index) == 2][variant](a, &x[0, 0], x.shape[1], &out[0, 0])

@@ -19,13 +19,6 @@ typedef struct {
 typedef void (*Gram)(Sparse, const float *, float *, float *);
 typedef void (*Multiply)(Sparse, const float *, int64_t, float *);
 
-/* Each loop comes twice: [0] takes int32 indices and [1] uint16. */
-typedef struct {
-    const char *name;
-    Gram gram[2];
-    Multiply multiply[2];
-} Variant;
-
 #define SIMD_LOOPS "product_loops.h"
 
 #define NAME(x) IN_SET(x##_32)
@@ -38,13 +31,6 @@ typedef struct {
 #define INDEX uint16_t
 #include "simd.h"
 
-/* Lists the variants that this processor runs, slowest first; returns how many. */
-static int list_variants(Variant found[3])
-{
-    const Gram gram[2][N_SETS] = {EACH_SET(gram_32), EACH_SET(gram_16)};
-    const Multiply multiply[2][N_SETS] = {EACH_SET(multiply_32), EACH_SET(multiply_16)};
-    for (int set = 0; set < N_SETS; set++)
-        found[set] = (Variant){SET_NAMES[set], {gram[0][set], gram[1][set]},
-                               {multiply[0][set], multiply[1][set]}};
-    return count_sets();
-}
+/* By the type of index, int32 and then uint16, and by instruction set. */
+static const Gram GRAM[2][N_SETS] = {EACH_SET(gram_32), EACH_SET(gram_16)};
+static const Multiply MULTIPLY[2][N_SETS] = {EACH_SET(multiply_32), EACH_SET(multiply_16)};

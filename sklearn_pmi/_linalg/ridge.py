@@ -6,7 +6,7 @@ import numpy as np
 
 from .._runtime.threads import Workers
 from .._runtime.types import Array
-from . import product, product_kernel, ridge_kernel
+from . import product, product_kernel
 from .csr import CSRArrays, scale, transpose
 from .product import aligned_zeros, multiply, strip
 
@@ -40,17 +40,21 @@ class Ridge:
         """Give the solution for one strip of targets, which is overwritten."""
         targets *= self.root_weight[:, None]
         residual = multiply(self.transposed, targets, _SERIAL)
-        direction, change = strip(residual), aligned_zeros(len(residual))
-        solution, size = np.zeros_like(residual), float(np.vdot(residual, residual))
+        direction, solution = strip(residual), np.zeros_like(residual)
+        change, size = aligned_zeros(len(residual)), np.vdot(residual, residual)
         for _ in range(n_steps):
             if size < 1e-20:
                 break
-            # The targets are used up, so their room takes the image.
+            # change = (X'X + penalty) direction. The used-up targets hold the image.
+            np.einsum("ij,i->ij", direction, self.penalty, out=change)
             product_kernel.gram(
                 *self.design, direction, targets, change, product.VARIANT
             )
-            size = ridge_kernel.step(
-                direction, change, self.penalty, solution, residual, size
-            )
+            step = size / np.vdot(direction, change)
+            residual -= np.multiply(change, step, out=change)
+            solution += np.multiply(direction, step, out=change)
+            size, previous = np.vdot(residual, residual), size
+            direction *= size / previous
+            direction += residual
         solution *= self.scales[:, None]
         return solution

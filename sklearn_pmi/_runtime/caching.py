@@ -4,28 +4,20 @@ Before Python 3.12, that of `functools` holds one while it computes. A process t
 forked at that moment inherits the lock without the thread, and waits for ever.
 """
 
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING
 
-Value = TypeVar("Value")
+if TYPE_CHECKING:
+    from functools import cached_property as cached_property
+else:
 
+    class cached_property:
+        """Threads that race may each compute the value, and all get the first."""
 
-class cached_property(Generic[Value]):
-    """Threads that race may each compute the value, and all get the first to finish."""
+        def __init__(self, function):
+            self.function, self.__doc__ = function, function.__doc__
 
-    def __init__(self, function: Callable[[Any], Value]) -> None:
-        self.function, self.__doc__ = function, function.__doc__
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    @overload
-    def __get__(self, instance: None, owner: type) -> "cached_property[Value]": ...
-
-    @overload
-    def __get__(self, instance: object, owner: type) -> Value: ...
-
-    def __get__(self, instance: object, owner: type) -> Any:
-        if instance is None:
-            return self
-        return vars(instance).setdefault(self.name, self.function(instance))
+        def __get__(self, instance, owner):
+            if instance is None:
+                return self
+            name = self.function.__name__
+            return vars(instance).setdefault(name, self.function(instance))

@@ -23,10 +23,3 @@ def fields_of(instance: Any) -> dict[str, Any]:
         field.name: getattr(instance, field.name)
         for field in dataclasses.fields(instance)
     }
-
-
-def from_fields(kind: Any, fields: dict[str, Any]) -> Any:
-    """Make a dataclass from a dict that has all of its fields, and maybe others."""
-    return kind(
-        **{field.name: fields[field.name] for field in dataclasses.fields(kind)}
-    )
