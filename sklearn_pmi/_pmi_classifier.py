@@ -151,7 +151,7 @@ class PMIClassifier(ClassifierMixin, Labelled):  # type: ignore[misc]
         """
         with self._drafting() as draft:
             target, shift = read_classes(y, sample_weight, self.class_weight)
-            model, layer, unit_rows = draft._learn(X, target, groups)
+            model, layer, unit_rows = draft._learn(X, target, groups, scaled=False)
             rows, workers = unit_rows(), check_workers(self.n_jobs)
             with workers.serial_blas():
                 head = learn_head(layer, rows, shift, workers)
@@ -161,44 +161,19 @@ class PMIClassifier(ClassifierMixin, Labelled):  # type: ignore[misc]
     def decision_function(self, X: Any) -> Array:
         """Give the logits, of which :meth:`predict_proba` is the softmax or sigmoid.
 
-        Parameters
-        ----------
-        X : iterable of documents
-
-        Returns
-        -------
-        ndarray of shape (n_documents, n_classes)
-            Of two classes, only the second has a logit, in shape (n_documents,).
+        Of two classes only the second has a logit, so the result has one dimension.
         """
         logits, kind, _ = self._decide(X)
         return logits[:, 0] if kind == "binary" else logits
 
     def predict_proba(self, X: Any) -> Array:
-        """Give the probability of each class, or of each of several labels.
-
-        Parameters
-        ----------
-        X : iterable of documents
-
-        Returns
-        -------
-        ndarray of shape (n_documents, n_classes)
-        """
+        """Give each document's probability of each class, or of each label."""
         logits, kind, _ = self._decide(X)
         found = probabilities(logits, kind)
         return np.hstack([1 - found, found]) if kind == "binary" else found
 
     def predict(self, X: Any) -> Array:
-        """Give the likeliest class, or a 1 for each label that is likelier than not.
-
-        Parameters
-        ----------
-        X : iterable of documents
-
-        Returns
-        -------
-        ndarray of shape (n_documents,) or (n_documents, n_labels)
-        """
+        """Give the likeliest class, or a 1 for each label likelier than not."""
         logits, kind, classes = self._decide(X)
         if kind == "multiclass":
             return np.asarray(classes[logits.argmax(axis=1)])
@@ -206,18 +181,7 @@ class PMIClassifier(ClassifierMixin, Labelled):  # type: ignore[misc]
         return classes[chosen[:, 0]] if kind == "binary" else chosen
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Give the accuracy on the rows that have a label.
-
-        Parameters
-        ----------
-        X : iterable of documents
-        y : array-like of shape (n_documents,) or (n_documents, n_labels)
-        sample_weight : array-like of shape (n_documents,) or None, default=None
-
-        Returns
-        -------
-        float
-        """
+        """Give the weighted accuracy on the rows whose label is not missing."""
         return accuracy(y, self.predict(X), sample_weight)
 
     def __sklearn_tags__(self) -> Tags:

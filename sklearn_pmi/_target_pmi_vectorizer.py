@@ -9,8 +9,6 @@ from sklearn.utils import Tags
 
 from ._estimator.labelled import Labelled
 from ._estimator.one_step import OneStep
-from ._labels.fit import Layer
-from ._labels.scales import rescale
 from ._labels.targets import read_target
 from ._runtime.types import Array, FilePath
 from ._word_vectors.vectors import WordVectors
@@ -53,37 +51,16 @@ class TargetPMIVectorizer(OneStep, Labelled):
         copy.
     random_state : int, RandomState instance or None, default=0
         Shuffles the rows when `cv` is a number.
-    vectors : WordVectors, mapping, path, callable or None, default=None
-        Word vectors from elsewhere, which help most when there is little text. A
-        callable takes a list of words and returns an array with a row for each, as the
-        ``encode`` of a model2vec or sentence-transformers model does. It is asked once
-        in each call of `fit` or `transform`, for the words that the fit has not seen.
-    exact_weight : float, default=0
-        Above 0, three quarters of the components describe the exact spelling, at this
-        weight. Use 1 to match records, where a model number matters more than meaning.
     align_to : WordVectors, path or None, default=None
-        The `term_vectors_` of an earlier model, or the path of them or of that model.
-        The fit learns afresh, and then turns its rows on to that model's axes, so that
-        rows and classifiers that were made with that model stay valid. The scales of
-        the columns are kept, each old class keeps its column, and new classes follow.
-    tokenizer : "cjk", callable or None, default="cjk"
-        As in :class:`CooccurrenceVectorizer`. With "cjk" or None, and no
-        `token_pattern`, each symbol, punctuation mark and emoji is a token too.
-    token_pattern, lowercase, preprocessor, stop_words, window
-        As in :class:`CooccurrenceVectorizer`.
-    min_count, max_df, max_features
-        As in :class:`CooccurrenceVectorizer`. A word that is too rare to be a term
-        still gets a row from its pieces, whereas a stop word or a word above `max_df`
-        counts for nothing. "auto" is 1, and then 2, 3, 4 and 5 from 200,000, 5, 15 and
-        30 million tokens; but it is 1 where most tokens are rare, as in a column of
-        ids. With "auto", a word that only one row holds is kept by its hash and not by
-        its spelling, and there are at most 65,536 of those. It gets no score, and is
-        not kept at all if it has a digit, as ids have.
-    n_jobs : int or None, default=None
-        The number of threads, as in :class:`CooccurrenceVectorizer`. Results are
-        identical for every value.
-    verbose : bool, default=False
-        Show progress bars while fitting.
+        As in :class:`PMIVectorizer`. The scales of the columns are kept, each old class
+        keeps its column, and new classes follow.
+    min_count : int or "auto", default="auto"
+        As in :class:`PMIVectorizer`. With "auto", a word that only one row holds gets
+        no score, and is not kept at all if it has a digit, as ids have.
+    vectors, exact_weight, tokenizer, token_pattern, lowercase, preprocessor
+        As in :class:`PMIVectorizer`.
+    stop_words, window, max_df, max_features, n_jobs, verbose
+        As in :class:`PMIVectorizer`.
 
     Attributes
     ----------
@@ -211,15 +188,12 @@ class TargetPMIVectorizer(OneStep, Labelled):
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
 
-    def _rescale(self, layer: Layer, earlier: dict[str, Any]) -> Layer:
-        return rescale(layer, earlier)
-
     def _fit(
         self, X: Any, y: Any, groups: Any, sample_weight: Any, *, transform: bool
     ) -> Any:
         with self._drafting() as draft:
             target = read_target(y, self.target_type, sample_weight)
-            model, layer, unit_rows = draft._learn(X, target, groups)
+            model, layer, unit_rows = draft._learn(X, target, groups, scaled=True)
             held_out = None if transform else layer.keep(layer.training_scores)
             draft._fitted = replace(model, scores=layer.scores, held_out=held_out)
             if not transform:

@@ -150,7 +150,7 @@ BAD_VALUES = {
     "delimiter": [None],
     "exact_weight": [-1, None],
     "pretrained": [3, PMIVectorizer()],
-    "class_weight": ["even", [1, 2], {0: -1}, {0: "a"}, {"stranger": 2}],
+    "class_weight": ["even", [1, 2], {0: -1}, {0: np.nan}, {"stranger": 2}],
     "target_type": ["regression"],
     "cv": [1, "five", None, [([0, 1], [1])]],
 }

@@ -9,6 +9,7 @@ from sklearn.frozen import FrozenEstimator
 
 from .._counting.token_store import TokenStore
 from .._labels.fit import Layer, learn_scores
+from .._labels.scales import rescale
 from .._labels.targets import Target
 from .._model.model import Model
 from .._model.scores import LabelScores
@@ -47,7 +48,7 @@ class Labelled(SavedModel):
         return self._pretrained or self
 
     def _learn(
-        self, X: Any, target: Target, groups: Any
+        self, X: Any, target: Target, groups: Any, *, scaled: bool
     ) -> tuple[Model, Layer, Callable[[], Array]]:
         """Give the unlabelled model, its scores, and a way to the unit rows of X."""
         check_seed(self.random_state)
@@ -59,7 +60,7 @@ class Labelled(SavedModel):
         distinct = self._distinct(X)
         with TokenStore(base.tokenizer.chunks(distinct, workers)) as store:
             numbers = distinct.numbers()
-            _check_lengths(len(numbers), target)
+            target.check_length(len(numbers))
             model = _unlabelled(base, store, numbers, reference, workers)
             chunk = store.whole(workers)
         with workers.serial_blas():
@@ -68,17 +69,14 @@ class Labelled(SavedModel):
             layer = learn_scores(
                 model, bags, numbers, target, splitting, options, workers
             )
-            layer = self._rescale(layer, origin)
+            if scaled:  # for another estimator; a head finds its own scales
+                layer = rescale(layer, origin)
 
         def unit_rows() -> Array:
             asked = model.ask([chunk], self._function())[1]
             return distinct.expand(model.table.embed(bags, workers, asked)[0])
 
         return model, layer, unit_rows
-
-    def _rescale(self, layer: Layer, earlier: dict[str, Any]) -> Layer:
-        """Suit the scores to the step after them. A head finds its own scales."""
-        return layer
 
     def _base(self) -> tuple[Recipe | Model, WordVectors | None]:
         """Give the unlabelled model or the way to it, and the vectors of `align_to`."""
@@ -127,14 +125,6 @@ class Labelled(SavedModel):
         if self._fitted.scores is None:
             raise ValueError("it has no scores")
         return self
-
-
-def _check_lengths(n_documents: int, target: Target) -> None:
-    if n_documents != len(target.weights):
-        raise ValueError(
-            f"X has {n_documents} documents and y has {len(target.weights)} labels. "
-            "Give one label for each document."
-        )
 
 
 def _unlabelled(

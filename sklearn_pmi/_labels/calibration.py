@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from .._runtime.types import Array
 from .folds import Folds
@@ -23,14 +23,14 @@ def probabilities(logits: Array, kind: str) -> Array:
 def log_loss(
     logits: Array, truth: Array, weights: Array, kind: str
 ) -> tuple[float, Array]:
-    """Give the weighted sum of the rows' losses, and the probabilities."""
+    """Give the weighted sum of the rows' losses, and its gradient in the logits."""
     if kind == "multiclass":
         logs = special.log_softmax(logits, axis=1)
         losses = -np.einsum("ij,ij->i", truth, logs)
     else:
         logs = np.minimum(logits, 0) - np.log1p(np.exp(-np.abs(logits)))
         losses = ((1 - truth) * logits - logs).sum(axis=1)
-    return float(losses.astype(float) @ weights), np.exp(logs, out=logs)
+    return losses.astype(float) @ weights, weights[:, None] * (np.exp(logs) - truth)
 
 
 def prior_logits(target: Target) -> Array:
@@ -75,7 +75,7 @@ def fit_slopes(
 ) -> Array:
     """Give the likeliest slopes of the pieces of evidence, of `prior` and of 1.
 
-    Each piece has `rows` x scores. The loss is convex, so Newton's method serves.
+    Each piece has `rows` x scores.
     """
     truth = target.scored[rows].astype(np.float32).toarray()
     weights = target.weights[rows].astype(np.float32)
@@ -84,31 +84,9 @@ def fit_slopes(
 
     def evaluate(slopes: Array) -> tuple[float, Array]:
         logits = np.tensordot(slopes.astype(np.float32), pieces, 1)
-        loss, found = log_loss(logits, truth, weights, target.kind)
-        return loss + np.sum((slopes - guesses) ** 2) / (2 * _SPREAD**2), found
+        loss, errors = log_loss(logits, truth, weights, target.kind)
+        pull = (slopes - guesses) / _SPREAD**2
+        return loss + pull @ (slopes - guesses) / 2, np.tensordot(pieces, errors) + pull
 
-    def newton_step(slopes: Array, found: Array) -> tuple[Array, float]:
-        """Give the step, and twice what it should take off the loss."""
-        gradient = np.tensordot(pieces, weights[:, None] * (found - truth), 2)
-        gradient = gradient + (slopes - guesses) / _SPREAD**2
-        if target.kind == "multiclass":
-            spread = pieces - np.einsum("kij,ij->ki", pieces, found)[:, :, None]
-        else:
-            spread = pieces * np.sqrt(1 - found)
-        spread *= np.sqrt(weights[:, None] * found)
-        flat = spread.reshape(len(slopes), -1).astype(float)
-        step = np.linalg.solve(
-            flat @ flat.T + np.eye(len(flat)) / _SPREAD**2, -gradient
-        )
-        return step, -gradient @ step
-
-    slopes, (loss, found) = guesses, evaluate(guesses)
-    step, gain = newton_step(slopes, found)
-    while gain > 0.1:  # which is well within the slopes' own uncertainty
-        new_loss, found = evaluate(slopes + step)
-        if new_loss < loss:
-            slopes, loss = slopes + step, new_loss
-            step, gain = newton_step(slopes, found)
-        else:
-            step, gain = step / 2, gain / 2
-    return slopes
+    found = optimize.minimize(evaluate, guesses, jac=True, method="L-BFGS-B", tol=1e-5)
+    return np.asarray(found.x)

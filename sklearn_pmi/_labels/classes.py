@@ -1,12 +1,12 @@
 """Read a classifier's `y`, which is always classes, and may lack some labels."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import accuracy_score
-from sklearn.utils import column_or_1d
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.class_weight import compute_class_weight
 
 from .._runtime.checks import check_real
 from .._runtime.types import Array
@@ -38,11 +38,7 @@ def read_classes(y: Any, sample_weight: Any, class_weight: Any) -> tuple[Target,
 def accuracy(y: Any, predicted: Array, sample_weight: Any) -> float:
     """Give the weighted share of the labelled rows that were predicted right."""
     labels, weights = _labelled_rows(y, sample_weight)
-    if len(weights) != len(predicted):
-        raise ValueError(
-            f"X has {len(predicted)} documents and y has {len(weights)} labels. Give "
-            "one label for each document."
-        )
+    check_consistent_length(weights, predicted)
     labels, used = labels > 0 if labels.ndim == 2 else labels, weights > 0
     return float(accuracy_score(labels, predicted[used], sample_weight=weights[used]))
 
@@ -78,19 +74,7 @@ def _class_factors(class_weight: Any, target: Target) -> Array:
         if target.kind == "multilabel":
             return np.exp(-prior_logits(target))
         return np.asarray(1 / (target.weights @ target.values))
-    if not isinstance(class_weight, Mapping):
-        raise ValueError(
-            "class_weight must be None, 'balanced' or a dict from classes to weights; "
-            f"got {repr(class_weight)[:60]}."
-        )
-    for label, factor in class_weight.items():
-        check_real(f"class_weight[{label!r}]", factor)
-    classes = np.asarray(target.classes).tolist()
-    # As in scikit-learn, it may name more classes than a fold of a search holds.
-    strangers = set(class_weight).difference(classes)
-    if strangers and not set(class_weight).issuperset(classes):
-        raise ValueError(
-            f"class_weight names {min(strangers, key=repr)!r}, which is not among the "
-            f"classes of y, such as {classes[0]!r}."
-        )
-    return np.array([class_weight.get(label, 1) for label in classes], float)
+    classes = target.classes
+    factors = compute_class_weight(class_weight, classes=classes, y=classes)
+    check_real("each class_weight", factors.min())
+    return np.asarray(factors)

@@ -54,12 +54,12 @@ def learn_head(layer: Layer, rows: Array, shift: Array, workers: Workers) -> Hea
         more[: len(weights)] += weights
         weights, bias = more, bias + more_bias
     # What was fitted to few rows is surer of new ones than it should be.
-    trust = 1 - len(slopes) / (len(slopes) + int(np.count_nonzero(target.weights)))
+    caution = 1 - len(slopes) / (len(slopes) + int(np.count_nonzero(target.weights)))
     # Of several labels, unknown text gets each with a chance of 1 in n_scores + 2.
     offset = -math.log1p(target.n_scores) if target.kind == "multilabel" else 0.0
-    bias = trust * bias + shift - offset
-    steps = np.full(target.n_scores, trust, np.float32)
-    return Head(weights, steps, trust * on_score, bias, offset, accuracy)
+    bias = caution * bias + shift - offset
+    steps = np.full(target.n_scores, caution, np.float32)
+    return Head(weights, steps, caution * on_score, bias, offset, accuracy)
 
 
 def _centroids(rows: Array, target: Target, weights: Array, lengths: Any = 1) -> Array:
@@ -75,10 +75,9 @@ def _held_out_cosines(
 ) -> Array:
     """Give each row's cosines with the centroids of a fold that held it out."""
     cosines = np.zeros((len(rows), target.n_scores), np.float32)
-    for training, held_out in zip(
-        folds.is_training.T, folds.is_held_out.T, strict=True
-    ):
-        centroids = _centroids(rows, target, target.weights * training)
+    for fold, held_out in enumerate(folds.is_held_out.T):
+        weights = target.weights * folds.is_training[:, fold]
+        centroids = _centroids(rows, target, weights)
         cosines[held_out] = product(rows[held_out], centroids, workers)
     return cosines
 
@@ -97,8 +96,8 @@ def _correction(
 
     def evaluate(flat: Array) -> tuple[float, Array]:
         added = product(columns, flat.astype("f4").reshape(len(mean), -1), workers)
-        loss, found = log_loss(logits + added, truth, weights, target.kind)
-        gradient = inner(columns, weights[:, None] * (found - truth), workers)
+        loss, errors = log_loss(logits + added, truth, weights, target.kind)
+        gradient = inner(columns, errors, workers)
         return loss + flat @ flat / 2, gradient.ravel() + flat
 
     start, options = np.zeros(len(mean) * target.n_scores), {"maxiter": _STEPS}

@@ -45,13 +45,13 @@ def fit_linear(table: CSRArrays, problem: LinearProblem) -> Array:
     examples = np.stack(columns, axis=1, dtype=np.float32)
     offsets, margin = problem.offsets.astype(np.float32), 1 if problem.hinge else np.inf
     total = examples[:, 0].sum(axis=0, dtype=float)
-    is_used = problem.totals.any(axis=1)  # no lane trains on what its fold holds out
+    is_used = np.asarray(problem.totals.any(axis=1))  # a fold holds some rows out
     running = (total > 0).astype(np.float32)
     duals, weights = aligned_zeros(table.n_rows), aligned_zeros(len(problem.scales))
     rng = np.random.default_rng(0)
     for _ in range(_MOST_PASSES):
-        order = rng.permutation(table.n_rows).astype(np.int64, copy=False)
-        order = order[is_used[order]]
+        shuffled = rng.permutation(table.n_rows).astype(np.int64, copy=False)
+        order = shuffled[is_used[shuffled]]
         sums = np.zeros((3, STRIP))
         for part in spans(len(order), 2**14):  # so that Ctrl-C is heard
             descend(

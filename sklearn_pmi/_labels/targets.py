@@ -1,4 +1,4 @@
-"""Read `y` as classes, labels or amounts, with the weights of its rows."""
+"""Read `y` as classes, labels or regression targets, with the weights of its rows."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _NOT_IN_NAMES = re.compile(r'[,:"\[\]{}]')  # which LightGBM refuses
 class Target(NamedTuple):
     """What `y` says of each row.
 
-    The values have a column for each class, label or amount. They are sparse zeros and
+    The values have a column for each class, label or target. They are sparse zeros and
     ones, unless the target is continuous.
     """
 
@@ -49,6 +49,13 @@ class Target(NamedTuple):
     def scored(self) -> Any:
         """The columns of the values that have a score."""
         return self.values[:, 1:] if self.kind == "binary" else self.values
+
+    def check_length(self, n_documents: int) -> None:
+        if n_documents != len(self.weights):
+            raise ValueError(
+                f"X has {n_documents} documents and y has {len(self.weights)} labels. "
+                "Give one label for each document."
+            )
 
     def score_names(self) -> list[str]:
         """Name the scores, distinctly even where a library takes a space for a _."""
