@@ -1,22 +1,29 @@
-"""Measure what docs/exploring.md quotes, and draw its map."""
+"""Measure what docs/exploring.md and docs/classifying.md quote, and draw the map."""
 
 import re
-import string
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from common import parse_arguments, print_header, print_row, wikipedia
 from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics import normalized_mutual_info_score, precision_recall_curve
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import train_test_split
-from sklearn.neighbors import radius_neighbors_graph
 from sklearn.pipeline import make_pipeline
-from tasks import read_split, with_typos
+from tasks import read_split
 
-from sklearn_pmi import CooccurrenceVectorizer, PMIVectorizer, TargetPMIVectorizer, plot
+from sklearn_pmi import (
+    CooccurrenceVectorizer,
+    PMIClassifier,
+    PMIVectorizer,
+    TargetPMIVectorizer,
+    plot,
+)
 from sklearn_pmi.inspection import changed_terms, explain, key_terms
 
 SWAPS = [("god", "windows"), ("people", "time"), ("good", "great")]
@@ -62,65 +69,54 @@ def maps(data: Path) -> None:
         print_row(f"build/{name}.png, of {len(texts):,} texts", absent, *seconds)
 
 
+def try_threshold(is_right: Any, scores: Any, n_possible: int) -> list[Any]:
+    """Choose a threshold for 90% precision on 200 rows, and score it on the others.
+
+    Each figure is a mean over the draws, of 20, in which some threshold reached 90%.
+    """
+    results = []
+    for seed in range(20):
+        order = np.random.default_rng(seed).permutation(len(scores))
+        sample, rest = order[:200], order[200:]
+        precision, _, thresholds = precision_recall_curve(
+            is_right[sample], scores[sample]
+        )
+        if len(enough := thresholds[precision[:-1] >= 0.9]):
+            hits = is_right[rest][scores[rest] >= enough.min()]
+            found = hits.sum() / (n_possible * len(rest) / len(scores))
+            results.append([enough.min(), hits.mean() if len(hits) else np.nan, found])
+    return [len(results), *np.nanmean(results, axis=0).tolist()]
+
+
 def joins(data: Path) -> None:
     """Leave half of the partners out, so that half of the records have no match."""
-    print_header("Join", "Lowest cosine", "Joins that are right", "Matches found")
+    print_header("Join", "Features", "Draws", "Threshold", "Right", "Partners found")
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5))
     for name in ("abt_buy", "dblp_acm"):
         table = read_table(data / f"search/{name}.csv.gz")
         right, left = (table[table.kind == kind] for kind in ("document", "query"))
         right = right.sample(frac=0.5, random_state=0)
-        matcher = PMIVectorizer(exact_weight=1).fit([*right.text, *left.text])
-        cosines = matcher.transform(left.text) @ matcher.transform(right.text).T
         relevant = np.array([right.id.isin(ids.split()) for ids in left.relevant])
-        is_right = relevant[np.arange(len(left)), cosines.argmax(axis=1)]
-        for lowest in (0.5, 0.7, 0.8, 0.9):
-            hits = is_right[cosines.max(axis=1) >= lowest]
-            print_row(
-                name, lowest, hits.mean(), hits.sum() / relevant.any(axis=1).sum()
-            )
+        for matcher in (PMIVectorizer(exact_weight=1), characters):
+            matcher.fit([*right.text, *left.text])
+            rows = map(matcher.transform, (left.text, right.text))
+            cosines = cosine_similarity(*rows)
+            is_right = relevant[np.arange(len(left)), cosines.argmax(axis=1)]
+            n_partners = relevant.any(axis=1).sum()
+            found = try_threshold(is_right, cosines.max(axis=1), n_partners)
+            print_row(name, type(matcher).__name__, *found)
 
 
-def duplicates(data: Path) -> None:
-    print_header("exact_weight", "Nim and Drupal", "Pairs at 0.9", "Five of them")
-    texts, rng = titles(data), np.random.default_rng(0)
-    for weight in (0, 1):
-        matcher = PMIVectorizer(exact_weight=weight)
-        rows = matcher.fit_transform(texts)
-        nim, drupal = matcher.transform(
-            ["Nim 0.12.0 released", "Drupal 8.0.0 Released"]
-        )
-        links = radius_neighbors_graph(rows, 0.1, metric="cosine").nonzero()
-        pairs = [(texts[i], texts[j]) for i, j in zip(*links, strict=True) if i < j]
-        shown = [" = ".join(pairs[i]) for i in rng.permutation(len(pairs))[:5]]
-        print_row(weight, float(nim @ drupal), len(pairs), "; ".join(shown))
-
-
-def scope(data: Path) -> None:
-    train, labels, test, truth = read_split(data, "clinc150")
-    train, held_out, labels, _ = train_test_split(
-        train, labels, test_size=0.1, random_state=0
-    )
-    rng, letters = np.random.default_rng(0), list(string.ascii_lowercase)
-    junk = [
-        " ".join("".join(rng.choice(letters, n)) for n in rng.integers(3, 9, size))
-        for size in rng.integers(1, 6, 1000)
-    ]
-    inside, outside = (np.array(test)[(truth == "oos") == x].tolist() for x in (0, 1))
-    sets = [inside, with_typos(inside), outside, junk]
-
-    print_header("Accepted", "In scope", "With typos", "Out of scope", "Random letters")
-    for features, C in [(PMIVectorizer(), 16), (TargetPMIVectorizer(), 1)]:
-        router = make_pipeline(features, LogisticRegression(C=C, max_iter=300))
-        router.fit(train, labels)
-        highest = [router.predict_proba(x).max(axis=1) for x in (held_out, *sets)]
-        known = [features.coverage(x) for x in (held_out, *sets)]
-        for power in (0, 2):
-            first, *rest = (p * k**power for p, k in zip(highest, known, strict=True))
-            shares = [(scores >= np.quantile(first, 0.05)).mean() for scores in rest]
-            print_row(f"{features}, confidence × coverage^{power}", *shares)
-        print_row(
-            f"{features}, coverage ≥ 0.5", *[(k >= 0.5).mean() for k in known[1:]]
-        )
+def routers(data: Path) -> None:
+    """A question that is out of scope is wrong wherever it is sent."""
+    print_header("Router", "Stray", "Draws", "Threshold", "Right", "In scope, routed")
+    for name in ("hint3_curekart", "hint3_powerplay11", "complaints", "clinc150"):
+        train, labels, test, truth = read_split(data, name)
+        router, is_stray = PMIClassifier().fit(train, labels), truth == "oos"
+        is_right = router.predict(test) == truth
+        confidence = router.predict_proba(test).max(axis=1)
+        found = try_threshold(is_right, confidence, np.sum(~is_stray))
+        print_row(name, is_stray.mean(), *found)
 
 
 def changes(data: Path) -> None:
@@ -153,7 +149,7 @@ def explanations(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = [clusters, maps, joins, duplicates, scope, changes, explanations]
+    parts = [clusters, maps, joins, routers, changes, explanations]
     options = parse_arguments(__doc__, [part.__name__ for part in parts])
     Path("build").mkdir(exist_ok=True)
     for part in parts:

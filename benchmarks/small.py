@@ -24,7 +24,7 @@ from peers import cached
 
 from sklearn_pmi import WordVectors
 
-# As in the recipe for baskets in docs/recipes.md.
+# As in the recipe for baskets in docs/word-vectors.md.
 BASKETS: dict[str, Any] = {
     "context": "row",
     "n_components": 169,

@@ -16,8 +16,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from sklearn_pmi import (
     CooccurrenceVectorizer,
+    PMIClassifier,
     PMISVDEmbedder,
-    TargetPMIVectorizer,
     WordVectors,
     plot,
 )
@@ -90,21 +90,19 @@ def classify(titles: pd.Series, output: Path) -> None:
         classifier = LogisticRegression(class_weight="balanced", max_iter=300)
         return make_pipeline(*steps, classifier).fit(train, y_train)
 
-    def report(name: str, model: Pipeline) -> None:
+    def report(name: str, model: BaseEstimator) -> None:
         accuracy = balanced_accuracy_score(y_test, model.predict(test))
         print(f"{name}: balanced accuracy {accuracy:.2f}")
 
     print("\n6. From words to features")
     report("TF-IDF", fit(TfidfVectorizer()))
     report("The parts", fit(CooccurrenceVectorizer(), PMISVDEmbedder(300)))
-    model = fit(TargetPMIVectorizer())
-    report("TargetPMIVectorizer", model)
+    model = PMIClassifier(class_weight="balanced").fit(train, y_train)
+    report("PMIClassifier", model)
 
-    print("\n7. Explain a prediction")
+    print("\n7. Explain it and ship it")
     print(explain(model, "How do you back up your laptop?"))
-
-    print("\n8. Ship it")
-    small = make_pipeline(model[0].compress(megabytes=2), model[1])
+    small = model.compress(megabytes=2)
     report("Compressed", small)
     to_onnx(small, output / "titles.onnx")
 

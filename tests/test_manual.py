@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import pkgutil
 import re
 import runpy
 import shlex
@@ -14,6 +15,7 @@ import onnxruntime
 import pandas as pd
 import pytest
 
+import sklearn_pmi
 from sklearn_pmi._cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -77,3 +79,24 @@ def test_the_tutorial_and_its_script_give_the_same(monkeypatch, capsys):
     for path in ("titles.onnx", "results/titles.onnx"):
         labels, _ = onnxruntime.InferenceSession(path).run(None, {"text": titles})
         assert np.mean(labels == names["small"].predict(titles)) > 0.99
+
+
+def test_the_reference_lists_every_public_name():
+    text = (ROOT / "docs/api.md").read_text("utf-8")
+    listed = re.findall(r"auto(?:class|function):: (\w+)", text)
+    assert sorted(listed) == sorted(sklearn_pmi.__all__)
+    modules = {x.name for x in pkgutil.iter_modules(sklearn_pmi.__path__)}
+    public = {name for name in modules if not name.startswith("_")}
+    assert set(re.findall(r"automodule:: sklearn_pmi\.(\w+)", text)) == public
+
+
+def test_every_link_between_pages_leads_to_a_heading():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        links = re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8"))
+        for path, anchor in links:
+            target = page.parent / (path or page.name)
+            assert target.exists(), (page.name, path)
+            if anchor:
+                titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+                anchors = [re.sub(r"[^\w -]", "", x).replace(" ", "-") for x in titles]
+                assert anchor in anchors, (page.name, path, anchor)

@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose
 @pytest.mark.filterwarnings("ignore")
 def test_shap_finds_the_words_behind_gradient_boosting():
     names = run_page("explaining.md")
-    billing, shares = names["billing"], names["shares"]
+    billing = names["values"][0, :, "billing"]
+    shares = zip(billing.data, billing.values, strict=True)
     leaders = sorted(shares, key=lambda share: -share[1])[:2]
     assert {word.strip() for word, _ in leaders} == {"invoice", "refund"}
     decision = names["boosted"].decision_function(["".join(billing.data)])[0, 0]
