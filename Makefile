@@ -1,6 +1,7 @@
 # Each target sets up what it needs. Python and a C compiler are all that it assumes.
 PYTHON ?= python3
 DATA ?= data
+FUZZ_MINUTES ?= 5
 BIN := .venv/bin
 SOURCES := pyproject.toml setup.py $(wildcard sklearn_pmi/*/*.pyx sklearn_pmi/*/*.px[di] sklearn_pmi/*/*.h)
 # Every run-time dependency, pinned to its lower bound.
@@ -9,9 +10,9 @@ OLDEST := $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' py
 in-parallel = OMP_NUM_THREADS=1 $(1)/pytest --numprocesses=logical --maxprocesses=4 --dist=worksteal
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-.PHONY: demo test docs bench wheels check-dist sanitize fuzz clean
+.PHONY: demo test docs bench wheels check-dist sanitize fuzz build-sanitized clean
 .PHONY: test-peers test-blas test-plain-c test-oldest test-newest test-arm test-windows
-.PHONY: test-browser test-newest-sklearn
+.PHONY: test-browser
 
 demo: .venv/with-nothing
 	$(BIN)/sklearn-pmi demo
@@ -56,15 +57,23 @@ check-dist:
 	PYTHON=$(PYTHON) sh tests/check_dist.sh
 
 # The tests of the kernels and the file readers, on a build that checks every access.
-sanitize fuzz: .venv/with-test
-	CFLAGS="$(SANITIZERS) -fno-wrapv" LDFLAGS="$(SANITIZERS)" $(call install-apart,sanitize)
-	PYTHONPATH=build/sanitize ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
-	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-	$(BIN)/pytest --capture=sys $($@-tests)
+sanitize: build-sanitized
+	$(sanitized-pytest) $(sanitize-tests)
 
+# Rounds of new random inputs, until the time is up.
+fuzz: build-sanitized
+	end=$$(($$(date +%s) + 60 * $(FUZZ_MINUTES))); while test $$(date +%s) -lt $$end; do \
+		$(sanitized-pytest) $(fuzz-tests) || exit 1; done
+
+build-sanitized: .venv/with-test
+	CFLAGS="$(SANITIZERS) -fno-wrapv" LDFLAGS="$(SANITIZERS)" $(call install-apart,sanitize)
+
+sanitized-pytest = PYTHONPATH=build/sanitize ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	$(BIN)/pytest --capture=sys
 sanitize-tests := $(wildcard $(patsubst %,tests/test_%.py,*kernel* *solver* tokenize *vectorizer \
 	batches corpus_counts pmi product instruction_sets large_tables svd spelling embedder \
-	averager phrases archive))
+	averager phrases archive compress distill))
 fuzz-tests := -m hypothesis --hypothesis-profile=fuzz \
 	$(patsubst %,tests/test_%.py,tokenize vector_files archive)
 
@@ -75,17 +84,23 @@ test-plain-c: .venv/with-test
 
 # For example: make test-oldest PYTHON=python3.10
 # The newest pyarrow refuses NumPy 1, but does not say so to pip.
-test-oldest: PINS := $(OLDEST) "pyarrow<21"
-test-oldest test-newest:
+test-oldest:
 	$(PYTHON) -m venv --clear build/$@
-	build/$@/bin/pip install --quiet ".[test]" $(PINS)
+	build/$@/bin/pip install --quiet ".[test]" $(OLDEST) "pyarrow<21"
 	$(call in-parallel,build/$@/bin) tests docs README.md
 
-# The export extra holds scikit-learn back, so this tests the newest without skl2onnx.
-test-newest-sklearn: test-newest
-	build/$</bin/pip install --quiet --upgrade scikit-learn
-	$(call in-parallel,build/$</bin) tests docs README.md --ignore-glob='tests/test_onnx*' \
-		--ignore=docs/shipping.md -k "not test_the_tutorial_and_its_script"
+# For example: make test-newest PYTHON=python3.13
+# skl2onnx holds scikit-learn back, so the tests that need it run before the upgrade.
+need-skl2onnx := onnx or shipping or tutorial
+test-newest:
+	$(PYTHON) -c 'import sys; assert sys.version_info >= (3, 12), "The newest NumPy needs a newer PYTHON."'
+	$(PYTHON) -m venv --clear build/$@
+	build/$@/bin/pip install --quiet ".[test]"
+	build/$@/bin/pip install --quiet --upgrade numpy scipy pandas
+	$(call in-parallel,build/$@/bin) tests docs README.md -k "$(need-skl2onnx)"
+	build/$@/bin/pip install --quiet --upgrade scikit-learn
+	$(call in-parallel,build/$@/bin) tests docs README.md -k "not ($(need-skl2onnx))" \
+		--ignore-glob='tests/test_onnx*'
 
 # The tests of threads on conda-forge's MKL and OpenMP OpenBLAS. Needs micromamba.
 test-blas: test-blas-mkl test-blas-openmp

@@ -1,6 +1,6 @@
 """Word and document vectors from your own text, as scikit-learn estimators."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 from . import _runtime  # noqa: F401  (checks that the kernels are built)
 from ._cooccurrence_vectorizer import CooccurrenceVectorizer

@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn_pmi import CooccurrenceVectorizer, PMISVDEmbedder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.register_profile("fuzz", max_examples=20_000, deadline=None, database=None)
+settings.register_profile("fuzz", max_examples=500, deadline=None, database=None)
 settings.load_profile("seeded")
 
 

@@ -192,4 +192,4 @@ def test_the_public_names_are_those_promised():
         "inspection",
         "plot",
     } == set(sklearn_pmi.__all__)
-    assert len(sklearn_pmi.__all__) == 11
+    assert len(sklearn_pmi.__all__) == 12
