@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from .._text.documents import Document, as_tokens
-from .tables import SEPARATORS, parse
+from .tables import parse
 
+_SEPARATORS = "\t|;,"
 _HEAD = 1000  # baskets that show what separates the items
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 # A list, tuple, set or array, as Python, NumPy, JSON, Spark or R prints it.
@@ -37,7 +38,7 @@ def as_baskets(
                 "not pair up. Name a table's column with --column, or give --quoting "
                 "none to take them as text."
             ) from None
-        has_mark = is_guessed and separator == " " and set(cell) & set(SEPARATORS)
+        has_mark = is_guessed and separator == " " and set(cell) & set(_SEPARATORS)
         if has_mark and not _PRINTED.fullmatch(cell.strip()):
             raise ValueError(
                 f"{path}: spaces may separate the items, or what is in {cell[:60]!r} "
@@ -65,7 +66,7 @@ def as_baskets(
 def _find_separator(path: str, records: list[list[Document]]) -> str:
     """Choose the separator that most cells hold, or else spaces."""
     cells = [x.strip() for record in records for x in record if isinstance(x, str)]
-    holding = {s: [cell for cell in cells if s in cell] for s in SEPARATORS}
+    holding = {s: [cell for cell in cells if s in cell] for s in _SEPARATORS}
     separator = max(holding, key=lambda s: len(holding[s]))
     if not holding[separator]:
         if any(len(record) > 1 for record in records):  # each column holds one item

@@ -15,7 +15,6 @@ from .lines import Line, check_line_size
 Row: TypeAlias = list[str]
 
 QUOTINGS = ("auto", "csv", "none")
-SEPARATORS = "\t|;,"
 EXCEL_HINT = re.compile(r"sep=(.)\s*")
 _HEAD = 100  # lines, which leaves room for a title and notes above the header
 _SURELY_ROWS = 200  # lines that look like rows, after which an open quote is a stray
@@ -40,10 +39,10 @@ class Table:
         head = head[bool(hint) :]
         # For a first look, a stray line end within a line is only a space.
         sample = [re.sub("[\r\n]", " ", x.rstrip("\r\n")) + "\n" for _, x in head]
+        likeliest_first = "\t|;," if suffix_of(self.path) == ".tsv" else ",\t|;"
+        separators = self.separator or (hint[1] if hint else likeliest_first)
         find = self._find_header if self.header else self._find_columns
-        separator, start, header, usual = find(
-            sample, self.separator or (hint[1] if hint else SEPARATORS), columns
-        )
+        separator, start, header, usual = find(sample, separators, columns)
         places = [find_name(header, name, self.path) or 0 for name in columns]
         width, least = len(header), _filled_width(header)
         # A space after a separator is part of the cell, unless the table is typed so.
@@ -77,7 +76,7 @@ class Table:
     ) -> tuple[str, int, Row, int]:
         """Give the separator, the header's last line, its names and the rows' width."""
         found, tops, wanted = [], [], set(map(_plain, columns))
-        for separator in self._likeliest_first(separators):
+        for separator in separators:
             records = list(parse(sample, separator, self.quoting))
             rows = [row for _, row in records]
             tops += rows[:5]
@@ -123,7 +122,7 @@ class Table:
                 f"{self.path}: each of {list(widths)} could separate the columns. Name "
                 "one with --separator."
             )
-        separator = [*widths, *self._likeliest_first(separators)][0]
+        separator = "\t" if "\t" in widths else [*widths, *separators][0]
         names = [str(i + 1) for i in range(widths.get(separator, 1))]
         if missing := set(columns) - set(names):
             raise ValueError(
@@ -131,10 +130,6 @@ class Table:
                 f"no --column {min(missing)}. Give a number from 1, or --separator."
             )
         return separator, 0, names, len(names)
-
-    def _likeliest_first(self, separators: str) -> list[str]:
-        usual = "\t" if suffix_of(self.path) == ".tsv" else ","
-        return sorted(separators, key=usual.__ne__)
 
     def _is_header_again(self, number: int, row: Row, header: Row, place: int) -> bool:
         """Tell where a second file starts, in files that were joined end to end."""
