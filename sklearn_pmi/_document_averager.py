@@ -179,6 +179,11 @@ class DocumentAverager(PoolingStep):
         return Tokenizer.of(self)
 
     def _function(self) -> Function:
+        if self.unknown == "infer" and self._fitted and self._fitted.is_compressed:
+            raise ValueError(
+                "unknown='infer' needs all of the word vectors, so it cannot be "
+                "compressed. Set unknown='ignore', or use PMIVectorizer."
+            )
         return self._infer if self.unknown == "infer" else None
 
     def _infer(self, words: list[str]) -> Array:

@@ -19,10 +19,12 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn_pmi import (
     CooccurrenceVectorizer,
     DocumentAverager,
+    PhraseJoiner,
     PMISVDEmbedder,
     PMIVectorizer,
     TargetPMIVectorizer,
     compress,
+    drop_counts,
 )
 from sklearn_pmi.inspection import explain
 
@@ -133,3 +135,28 @@ def test_a_large_or_unpicklable_step_of_another_library_is_left_alone(corpus):
 def test_a_model_with_no_table_is_refused(model):
     with pytest.raises(ValueError, match="holds nothing to compress"):
         compress(model)
+
+
+def test_the_parts_are_compressed_after_a_phrase_joiner(corpus):
+    model = make_pipeline(PhraseJoiner(), *parts()).fit(corpus[0])
+    small = compress(model, 0.1)
+    assert size(small) <= 0.1e6
+    assert len(small[1].vocabulary_) < len(model[1].vocabulary_)
+
+
+def test_frozen_steps_stay_frozen_and_a_shared_one_stays_shared(corpus):
+    texts = corpus[0]
+    counter = FrozenEstimator(CooccurrenceVectorizer(max_contexts=200).fit(texts))
+    shared = PMIVectorizer(8).fit(texts)
+    branches = FrozenEstimator(shared), FrozenEstimator(shared)
+    union = make_union(make_pipeline(counter, PMISVDEmbedder(8)), *branches).fit(texts)
+    for twin in (compress(union, 0.15), drop_counts(union)):
+        chain, first, second = (step for _, step in twin.transformer_list)
+        assert {type(chain[0]), type(first), type(second)} == {FrozenEstimator}
+        assert first.estimator is second.estimator is not shared
+
+
+def test_compressed_vectors_refuse_to_infer():
+    model = DocumentAverager(vectors={"cat": [1, 0], "dog": [0, 1]}).fit(["cat dog"])
+    with pytest.raises(ValueError, match="unknown='ignore'"):
+        compress(model).set_params(unknown="infer").transform(["cats"])

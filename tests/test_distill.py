@@ -92,7 +92,15 @@ def test_an_aligned_model_stays_aligned(lesson):
 
 @pytest.mark.parametrize(
     "convert",
-    [pd.DataFrame, pl.DataFrame, list, sparse.csr_array, lambda x: x * 1e200],
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        list,
+        sparse.csr_array,
+        lambda x: pd.Series(list(x)),  # as a column of embeddings comes from Parquet
+        lambda x: pl.Series(x.tolist()),
+        lambda x: x * 1e200,
+    ],
 )
 def test_embeddings_come_in_any_container_and_at_any_scale(lesson, convert):
     model, texts, teacher, words, _ = lesson

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.frozen import FrozenEstimator
 
 from .._io.upgrade import STATE_VERSION, upgrade_state
 from .._runtime.checks import check_choice
@@ -168,4 +169,11 @@ def copy_with_parts(composite: Composite, kind: Any) -> tuple[Composite, list[An
     """
     copies: dict[int, Any] = {}
     twin = copy.deepcopy(composite, copies)
+    # A FrozenEstimator hands the copying on to a step of ours, which comes back bare.
+    originals = copies.get(id(copies), [])
+    if frozen := [x for x in originals if isinstance(x, FrozenEstimator)]:
+        copies = {}
+        for step in frozen:
+            copies[id(step)] = FrozenEstimator(copy.deepcopy(step.estimator, copies))
+        twin = copy.deepcopy(composite, copies)
     return twin, [part for part in copies.values() if isinstance(part, kind)]

@@ -7,6 +7,7 @@ import pickle
 from typing import Any, TypeVar
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
@@ -14,7 +15,6 @@ from .._model import compression
 from .._model.model import Model
 from .._runtime.checks import check_real
 from .base import Estimator, copy_with_parts
-from .drop_counts import drop_counts
 from .find_model import flatten, steps_that_pool
 from .pooling_step import PoolingStep
 from .saved_model import SOURCES, SavedModel
@@ -43,11 +43,6 @@ def compress(model: Fitted, megabytes: float = 4) -> Fitted:
         The most that its pickle may take, in millions of bytes. Steps from other
         libraries are not changed, and count for at most half of this.
 
-    Returns
-    -------
-    estimator
-        The copy.
-
     Examples
     --------
     >>> from sklearn.pipeline import make_union
@@ -60,7 +55,7 @@ def compress(model: Fitted, megabytes: float = 4) -> Fitted:
     if isinstance(model, SavedModel):
         return model.compress(megabytes)
     check_real("megabytes", megabytes, high=1e6, open_low=True)
-    bare = _without_sources(drop_counts(model))
+    bare = _for_predicting(model)
     models = [step._model for step in _makers(copy_with_parts(bare, Estimator)[1])]
     if not models:
         raise ValueError(
@@ -72,8 +67,6 @@ def compress(model: Fitted, megabytes: float = 4) -> Fitted:
         twin, parts = copy_with_parts(bare, (Estimator, Pipeline))
         for step, its_model in zip(_makers(parts), small, strict=True):
             step._shrink(its_model)
-        for part in parts:
-            _drop_word_vectors(part)
         for pipeline in (part for part in parts if isinstance(part, Pipeline)):
             _cut_vocabulary(pipeline)
         return twin
@@ -91,21 +84,19 @@ def _makers(parts: list[Any]) -> list[SavedModel | PoolingStep]:
     return [x for x in parts if isinstance(x, kinds) and vars(x).get("_fitted")]
 
 
-def _without_sources(model: Fitted) -> Fitted:
-    """Let go of the models that were fitted from, in unfitted estimators too."""
+def _for_predicting(model: Fitted) -> Fitted:
+    """Copy a model without what only a fit needs, in its unfitted estimators too."""
     twin, parts = copy_with_parts(model, Estimator)
     for part in parts:
+        part._drop_counts()
         for name in set(SOURCES) & set(vars(part)):
             value = getattr(part, name)
             if not (callable(value) or isinstance(value, str | os.PathLike)):
                 setattr(part, name, None)
+        if isinstance(part, PoolingStep) and hasattr(part, "word_vectors_"):
+            del part.word_vectors_
+            part._embedding = None
     return twin
-
-
-def _drop_word_vectors(step: Any) -> None:
-    if isinstance(step, PoolingStep) and hasattr(step, "word_vectors_"):
-        del step.word_vectors_
-        step._embedding = None
 
 
 def _cut_vocabulary(pipeline: Pipeline) -> None:
@@ -122,14 +113,16 @@ def _cut_vocabulary(pipeline: Pipeline) -> None:
             step.n_features_in_ = len(vectorizer.counts_.terms)
             step._fingerprint, step._columns = vectorizer.counts_._fingerprint, None
         for place, step in enumerate(chain, start):
-            pipeline.steps[place] = pipeline.steps[place][0], step
+            name, old = pipeline.steps[place]
+            is_frozen = isinstance(old, FrozenEstimator)
+            pipeline.steps[place] = name, FrozenEstimator(step) if is_frozen else step
 
 
 def _fitted_step(step: Any) -> Any:
-    """Give a step of ours, even a frozen one, if it is fitted and is no chain."""
+    """Give one of the parts, even a frozen one, if it is fitted and is no chain."""
     first, *rest = flatten(step) or [None]
-    is_ours = isinstance(first, Estimator) and not rest
-    return first if is_ours and first.__sklearn_is_fitted__() else None
+    is_part = isinstance(first, CooccurrenceVectorizer | PoolingStep) and not rest
+    return first if is_part and first.__sklearn_is_fitted__() else None
 
 
 def _pickled_size(model: Any, leave_out: type | tuple[()] = ()) -> int:

@@ -89,11 +89,6 @@ class PoolingStep(Transformer):
 
     def _shrink(self, model: Model) -> None:
         """Take a compressed table, and note which columns of X still have a row."""
-        if self._function() is not None:
-            raise ValueError(
-                "unknown='infer' needs all of the word vectors, so it cannot be "
-                "compressed. Set unknown='ignore', or use PMIVectorizer."
-            )
         if not self._takes_text:
             # A table of short keys finds a key by its upper half.
             keys = self._model.table.keys
@@ -103,6 +98,7 @@ class PoolingStep(Transformer):
             kept = kept[rows < len(model.table.keys)]
             self._columns = kept if self._columns is None else self._columns[kept]
         self._fitted = replace(model.table, outside=None)
+        self._function()  # which says if this step cannot do with such a table
 
     def _store(self, state: dict[str, Any]) -> None:
         if table := state.get("_fitted"):

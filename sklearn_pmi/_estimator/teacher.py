@@ -12,6 +12,8 @@ from .._runtime.types import Array
 def read_embeddings(embeddings: Any, numbers: Array) -> Array:
     """Give the mean row of each distinct document. Row i is of document numbers[i]."""
     try:
+        if np.ndim(embeddings) == 1:  # a column with an array in each cell
+            embeddings = list(np.asarray(embeddings))
         rows = check_array(embeddings, accept_sparse=True, dtype=[np.float32, float])
     except (TypeError, ValueError) as error:
         raise ValueError(
