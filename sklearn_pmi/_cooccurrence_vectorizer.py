@@ -1,6 +1,7 @@
 """The estimator that tokenises and counts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
@@ -173,12 +174,16 @@ class CooccurrenceVectorizer(Transformer):
         The documents are read once, as a stream. Memory is set by the distinct words
         and the pair table, not by the number of tokens.
         """
-        self._fit(X, count_terms=False)
-        return self
+        with self._counting(X):
+            return self
 
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_array:
         """Do :meth:`fit` and :meth:`transform`, reading the documents once."""
-        return self._output(self._fit(X, count_terms=True), X)
+        with self._counting(X) as (store, workers):
+            numbers = look_up(store.word_counts.words, self.counts_._columns)
+            blocks, width = store.blocks(numbers, workers), len(self.counts_.terms)
+            parts = [count_documents(block, width, workers) for block in blocks]
+            return _output(stack(parts, workers), self.counts_, X)
 
     def partial_fit(self, X: Any, y: Any = None) -> "CooccurrenceVectorizer":
         """Add a batch of documents, as if one :meth:`fit` had seen all the batches.
@@ -201,16 +206,11 @@ class CooccurrenceVectorizer(Transformer):
         return self
 
     def transform(self, X: Any) -> sparse.csr_array:
-        """Count the terms of each document. Unknown words are ignored.
-
-        Returns
-        -------
-        scipy.sparse.csr_array of shape (n_documents, n_terms)
-        """
-        vocabulary, workers = self.counts_._columns, check_workers(self.n_jobs)
+        """Count the terms of each document, a row each. Unknown words are ignored."""
+        counts, workers = self.counts_, check_workers(self.n_jobs)
         documents = read_documents(self, X, reset=False)
         chunks = Tokenizer.of(self).chunks(documents, workers)
-        return self._output(count_terms(chunks, vocabulary, workers), X)
+        return _output(count_terms(chunks, counts._columns, workers), counts, X)
 
     @classmethod
     def from_counts(
@@ -230,22 +230,15 @@ class CooccurrenceVectorizer(Transformer):
             those that the counts were made with, and cannot change. Limits such as
             `min_count` are applied now. Counts cannot hold a function, so give a
             `preprocessor` or `tokenizer` of your own again.
-
-        Returns
-        -------
-        CooccurrenceVectorizer
         """
         if not isinstance(counts, CorpusCounts):
             raise TypeError(
                 f"counts must be a CorpusCounts, not {type(counts).__name__}; take a "
                 "vectorizer's counts_, or use CorpusCounts.load(path)."
             )
-        totals = counts._totals
+        totals, names = counts._totals, ["lowercase", "token_pattern", "tokenizer"]
         self = cls(window=totals.window.size, window_weighting=totals.window.weighting)
-        names = ["lowercase", "token_pattern", "tokenizer"]
-        self.set_params(
-            **{n: totals.settings[n] for n in names if n in totals.settings}
-        )
+        self.set_params(**{n: x for n, x in totals.settings.items() if n in names})
         self._rules = totals.settings["rules"]
         tokenizer, window, options, workers = self.set_params(**params)._options()
         for name in totals.settings.get("functions", []):
@@ -283,25 +276,18 @@ class CooccurrenceVectorizer(Transformer):
             check_workers(self.n_jobs, self.verbose),
         )
 
-    def _fit(self, X: Any, *, count_terms: bool) -> CSRArrays:
-        """Fit, and give the document-term counts of X, or none of its rows."""
+    @contextmanager
+    def _counting(self, X: Any) -> Iterator[tuple[TokenStore, Workers]]:
+        """Fit, and hold on to the tokens of X until the block ends."""
         with self._fitting():
-            tokenizer, _, _, workers = self._options()
+            tokenizer, window, options, workers = self._options()
             documents = read_documents(self, X, reset=True)
             with TokenStore(tokenizer.chunks(documents, workers)) as store:
                 store.require_spaced()
-                self._count(store)
-                if not count_terms:
-                    return CSRArrays.empty(0)
-                numbers = look_up(store.word_counts.words, self.counts_._columns)
-                blocks, width = store.blocks(numbers, workers), len(self.counts_.terms)
-                parts = [count_documents(block, width, workers) for block in blocks]
-                return stack(parts, workers)
-
-    def _count(self, store: TokenStore) -> None:
-        tokenizer, window, options, workers = self._options()
-        totals = combine([], store, window, tokenizer.settings(), options, workers)
-        self._keep(CorpusCounts(totals))
+                settings = tokenizer.settings()
+                totals = combine([], store, window, settings, options, workers)
+                self._keep(CorpusCounts(totals))
+                yield store, workers
 
     def _keep(self, counts: CorpusCounts, *, stores_counts: bool = False) -> None:
         self._state, self._running, self._stores_counts = counts, None, stores_counts
@@ -361,8 +347,9 @@ class CooccurrenceVectorizer(Transformer):
             stop_words = {"stop_words": frozenset(state["options"]["stop_words"])}
             self._run_on(total, VocabularyOptions(**state["options"] | stop_words))
 
-    def _output(self, rows: CSRArrays, X: Any) -> TermCounts:
-        output = TermCounts(rows.to_scipy(len(self.counts_.terms)))
-        output.corpus_counts, output.row_labels = self.counts_, row_labels_of(X)
-        output.fingerprint = self.counts_._fingerprint
-        return output
+
+def _output(rows: CSRArrays, counts: CorpusCounts, X: Any) -> TermCounts:
+    output = TermCounts(rows.to_scipy(len(counts.terms)))
+    output.corpus_counts, output.fingerprint = counts, counts._fingerprint
+    output.row_labels = row_labels_of(X)
+    return output

@@ -22,12 +22,7 @@ from ._runtime.threads import Workers
 from ._runtime.types import Array, FilePath, Immutable
 from ._text.rules import RULES
 from ._text.tokenize import merge_settings
-from ._text.vocabulary import (
-    Selection,
-    WordCounts,
-    auto_min_count,
-    columns_of,
-)
+from ._text.vocabulary import Selection, WordCounts, auto_min_count, columns_of
 from ._word_vectors.pmi import Weighting, plain_margins
 
 
@@ -306,11 +301,8 @@ def _stored(state: dict[str, Any], name: str) -> CSRArrays:
 
 def _from_file(fields: dict[str, Any]) -> CorpusCounts:
     """Trust nothing in a file that the kernels will index by."""
-    terms, n_contexts, keys = (
-        fields["terms"],
-        fields["n_contexts"],
-        fields["sample_keys"],
-    )
+    terms, n_contexts = fields["terms"], fields["n_contexts"]
+    keys = fields["sample_keys"]
     for name, least in [("n_documents", 0), ("n_contexts", 1), ("min_count", 1)]:
         check_integer(name, fields[name], least)
     sizes = dict.fromkeys(["term_counts", "document_frequencies"], len(terms))

@@ -117,8 +117,7 @@ class DocumentAverager(PoolingStep):
             if self.vectors is None:
                 self._fit_after_embedder(X)
             else:
-                reference = self._take_vectors()
-                self._fit_text(self._read(X, reset=True), reference)
+                self._fit_text(X, transform=False)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -126,18 +125,10 @@ class DocumentAverager(PoolingStep):
         if self.vectors is None:
             return self.fit(X).transform(X)
         with self._fitting():
-            reference = self._take_vectors()
-            chunks = list(self._read(X, reset=True))
-            self._fit_text(chunks, reference)
-            return self._wrap(self._embed(chunks), X)
+            return self._wrap(self._fit_text(X, transform=True), X)
 
     def transform(self, X: Any) -> Any:
-        """Give each document's vector; zero if it has no known word.
-
-        Returns
-        -------
-        ndarray of shape (n_documents, n_components)
-        """
+        """Give each document's vector as a row; zero if it has no known word."""
         check_is_fitted(self)
         workers = self._options()
         if self._takes_text:
@@ -234,21 +225,18 @@ class DocumentAverager(PoolingStep):
             self._keep(table, reference, workers)
         self._checksum = embedding.checksum()
 
-    def _take_vectors(self) -> WordVectors | None:
-        """Set `word_vectors_`, and give the vectors of `align_to`."""
-        self._options()
+    def _fit_text(self, X: Any, *, transform: bool) -> Any:
+        workers = self._options()
         if self.pooling == "focused":
             raise ValueError(
                 "pooling='focused' needs the vectors that PMISVDEmbedder learns. With "
                 "`vectors`, use 'idf', or give them to PMIVectorizer."
             )
         self.word_vectors_, self._takes_text = as_word_vectors(self), True
-        return self._reference(self.align_to, self.word_vectors_.vectors.shape[1])
-
-    def _fit_text(self, chunks: Iterable[Chunk], reference: WordVectors | None) -> None:
-        workers = self._options()
-        with TokenStore(chunks) as store, workers.serial_blas():
+        reference = self._reference(self.align_to, self.word_vectors_.vectors.shape[1])
+        with TokenStore(self._read(X, reset=True)) as store, workers.serial_blas():
             self._keep(self._learn(store, workers), reference, workers)
+            return self._embed(store.chunks()) if transform else None
 
     def _learn(self, store: TokenStore, workers: Workers) -> Table:
         """Weight the words by the corpus. A spare term stands for unknown ones."""

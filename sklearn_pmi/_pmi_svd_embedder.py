@@ -108,9 +108,7 @@ class PMISVDEmbedder(PoolingStep):
         the rows that :meth:`transform` gives on to that model's axes, so that they can
         be used with its stored rows and its classifier. `word_vectors_` is not turned.
     n_jobs : int or None, default=None
-        The number of threads; -1 is one for each core. Unlike elsewhere in
-        scikit-learn, None is as many as BLAS may use at that moment, which shrinks by
-        itself inside a parallel grid search. Results are identical for every value.
+        The number of threads, as in :class:`CooccurrenceVectorizer`.
     random_state : int, RandomState instance or None, default=0
         Seeds the solver's starting vectors, and the sample of a large table. Another
         seed gives nearly the same neighbours and scores, but on other axes, so do not
@@ -317,14 +315,9 @@ class PMISVDEmbedder(PoolingStep):
             forget_columns(self)
             self.n_features_in_ = len(counts.terms)
             self._fingerprint = counts._fingerprint
-            contexts = counts.term_counts[: counts._selection.n_contexts]
-            return _Corpus(
-                counts._word_counts,
-                counts._pairs,
-                contexts,
-                counts._documents.terms,
-                True,
-            )
+            terms, sample = counts._word_counts, counts._documents.terms
+            contexts = terms.counts[: counts._selection.n_contexts]
+            return _Corpus(terms, counts._pairs, contexts, sample, is_named=True)
         if self.context == "window" or (
             self.context == "auto" and isinstance(X, TermCounts)
         ):
@@ -365,13 +358,8 @@ def _from_rows(rows: CSRArrays, n_terms: int, names: Any, workers: Workers) -> _
     table = transpose(rows, n_terms)
     counts, sizes = plain_margins(table, rows.n_rows, workers)
     words = [f"x{i}" for i in range(n_terms)] if names is None else list(names)
-    return _Corpus(
-        WordCounts(words, counts, np.diff(table.indptr), rows.n_rows),
-        table,
-        sizes,
-        sample_rows(rows, n_terms),
-        is_named=names is not None,
-    )
+    terms = WordCounts(words, counts, np.diff(table.indptr), rows.n_rows)
+    return _Corpus(terms, table, sizes, sample_rows(rows, n_terms), names is not None)
 
 
 def _short_rank(k: int, rank: int, corpus: _Corpus) -> str:

@@ -13,14 +13,14 @@ from ._counting.running_total import RunningTotal
 from ._counting.token_store import TokenStore
 from ._estimator.one_step import OneStep
 from ._estimator.pending import Pending
-from ._estimator.recipe import Recipe, aligned
-from ._estimator.teacher import read_embeddings
+from ._estimator.recipe import Recipe
+from ._estimator.validation import read_embeddings
 from ._features.distillation import distill
 from ._model.model import Model
 from ._runtime.checks import UnavailableError, check_workers
 from ._runtime.types import FilePath
 from ._text.vocabulary import WordCounts
-from ._word_vectors.vectors import WordVectors, reference_vectors
+from ._word_vectors.vectors import WordVectors, aligned, reference_vectors
 
 
 class PMIVectorizer(OneStep):
@@ -255,7 +255,7 @@ class PMIVectorizer(OneStep):
         if self._batches is None:
             raise ValueError(
                 "partial_fit has no whole counts to add to. fit cuts those of all but "
-                "a small corpus, and its pickles, saved files, compress and "
+                "a small corpus, and its pickles, saved files, compress, distill and "
                 "drop_counts leave them out. Give every batch to partial_fit, the "
                 "first one too, and store that estimator with pickle; or fit again "
                 "with align_to."

@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn_pmi import (
     CooccurrenceVectorizer,
     DocumentAverager,
+    PMIClassifier,
     PMISVDEmbedder,
     PMIVectorizer,
     TargetPMIVectorizer,
@@ -108,3 +109,10 @@ def test_frequent_words_decide_the_rotation():
     vectors = dict(zip(words, rows, strict=True))
     averager = DocumentAverager(vectors=vectors, pooling="mean", align_to=old).fit(X)
     assert_allclose(averager.term_vectors_.vectors, rows, atol=1e-6)
+
+
+def test_the_file_of_a_classifier_serves_as_a_reference(texts, topics, tmp_path):
+    PMIClassifier(8).fit(texts, topics).save(path := tmp_path / "classifier.npz")
+    found = PMIVectorizer(8, align_to=path).fit(texts[20:]).transform(texts)
+    earlier = PMIVectorizer(8).fit(texts).transform(texts)
+    assert (found * earlier).sum(axis=1).mean() > 0.9

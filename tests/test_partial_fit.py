@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from sklearn_pmi import CooccurrenceVectorizer, PMIVectorizer, drop_counts
+from sklearn_pmi._counting.distinct_total import DistinctTotal
 from sklearn_pmi._estimator.recipe import Recipe
 
 
@@ -161,3 +162,26 @@ def test_an_empty_first_batch_does_not_hide_the_kind_of_input(kind):
     rows = rows.toarray() if kind is CooccurrenceVectorizer else rows
     assert rows[0].any()
     assert_allclose(rows[0], rows[1])
+
+
+def test_a_batch_that_arrives_during_transform_does_not_relabel_its_columns():
+    vectorizer = CooccurrenceVectorizer().partial_fit(["a a b"])
+
+    def documents():
+        vectorizer.partial_fit(["c c c"])  # as another thread may
+        yield "a"
+
+    output = vectorizer.transform(documents())
+    assert_array_equal(output.toarray(), [[1, 0]])
+    assert output.corpus_counts.terms == ("a", "b")
+
+
+def test_a_batch_that_arrives_during_pickling_is_left_out_whole(texts, monkeypatch):
+    vectorizer, settled = PMIVectorizer(4).partial_fit(texts), DistinctTotal.settled
+
+    def interrupted(total):
+        vectorizer.partial_fit(["yak", "a yak"])
+        return settled(total)
+
+    monkeypatch.setattr(DistinctTotal, "settled", interrupted)
+    assert "yak" not in pickle.loads(pickle.dumps(vectorizer)).term_vectors_

@@ -46,7 +46,6 @@ def corpus():
         keys=evidence.keys,
         weight=evidence.weights,
         spelling=evidence.subwords,
-        documents=evidence.documents,
         pairs=reference.pair_counts(lists, words, 15, "uniform"),
         counts=counts,
         features=features,
@@ -83,7 +82,7 @@ def test_the_pmi_vectors_equal_naive_code(corpus):
 
 def test_documents_are_added_as_naive_code_adds_them(corpus):
     found = corpus.vectors.copy()
-    meaning.add_documents(found, corpus.weight, corpus.documents, WORKERS)
+    meaning.add_documents(found, corpus.evidence, WORKERS)
     expected = naive.add_documents(
         corpus.vectors, corpus.naive_documents, corpus.weight
     )
@@ -101,7 +100,7 @@ def test_the_meaning_of_a_term_is_weighted_by_its_idf_and_burstiness(corpus):
 
 def test_the_joint_axes_equal_naive_code(corpus):
     c = corpus
-    axes = joint_axes(c.documents, c.vectors, c.spelling, c.keys, 8, WORKERS)
+    axes = joint_axes(c.evidence, c.vectors, 8, WORKERS)
     found = np.vstack([axes.dense, c.features.T @ axes.terms])
     expected = naive.joint_axes(c.naive_documents, c.vectors, c.features, c.keys, 8)
     features = np.hstack([c.vectors, c.features])
@@ -124,7 +123,7 @@ def test_terms_and_pieces_are_placed_as_naive_code_places_them(corpus, rng):
 def test_an_isolated_term_gets_a_projection_of_its_spelling(corpus):
     found = np.zeros((len(corpus.keys), 20_000), np.float32)
     found[::2, 0] = 1
-    meaning.add_isolated(found, corpus.spelling, corpus.keys, WORKERS)
+    meaning.add_isolated(found, corpus.evidence, WORKERS)
     assert_array_equal(np.abs(found[::2]).sum(axis=1), 1)
     assert_same_products(found[1::2], reference.unit(corpus.features[1::2]), 0.04)
 

@@ -15,9 +15,9 @@ from .._io.upgrade import STATE_VERSION, upgrade_state
 from .._runtime.checks import check_choice
 from .._runtime.memory import NoRoomError
 from .._runtime.types import Array
+from .._text.containers import row_labels_of
 from .._text.rules import RULES
 from .._word_vectors.vectors import WordVectors
-from .outputs import row_labels_of
 from .pending import lock_of
 from .stored_parameters import as_builtins, from_builtins
 
@@ -33,6 +33,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         """Give a version, builtins, arrays and public classes: nothing private."""
+        self = copy.copy(self)  # which a batch from another thread does not change
         state: dict[str, Any] = dict(super().__getstate__())
         state.update(_version=STATE_VERSION, _rules=self._rules)
         state.pop("_files", None)  # vector files that were read in this process
@@ -73,11 +74,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Let go of the pair counts, which only a further fit needs."""
 
     @contextmanager
-    def _fitting(self, *, afresh: bool = True) -> Iterator[None]:
+    def _fitting(self) -> Iterator[None]:
         """Leave the estimator as it was if the block raises or is interrupted."""
         before = self.__dict__.copy()
-        if afresh:
-            self._rules = RULES
+        self._rules = RULES
         try:
             yield
         except BaseException as error:
@@ -90,18 +90,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise
 
     @contextmanager
-    def _drafting(self: Self, *, afresh: bool = True) -> Iterator[Self]:
+    def _drafting(self: Self) -> Iterator[Self]:
         """Fit a copy, whose state becomes this one's in one step, or not at all."""
         draft = copy.copy(self)
-        with draft._fitting(afresh=afresh):
+        with draft._fitting():
             yield draft
         self.__dict__ = draft.__dict__
 
     @contextmanager
     def _adding(self: Self) -> Iterator[Self]:
         """Draft the next batch. Threads take turns, or one would undo another's."""
-        is_fitted = self.__sklearn_is_fitted__
-        with lock_of(self), self._drafting(afresh=not is_fitted()) as draft:
+        with lock_of(self), self._drafting() as draft:
+            draft._rules = self._rules if self.__sklearn_is_fitted__() else RULES
             yield draft
 
 

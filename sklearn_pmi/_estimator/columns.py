@@ -51,9 +51,8 @@ def _of_column_transformer(transformer: Any, table: Any) -> Iterator[Branch]:
             continue
         columns = _selected_columns(fitted, selection)
         places = [given.index(column) for column in columns]
-        X = _safe_indexing(
-            table, places[0] if np.isscalar(selection) else places, axis=1
-        )
+        taken = places[0] if np.isscalar(selection) else places
+        X = _safe_indexing(table, taken, axis=1)
         factor = (transformer.transformer_weights or {}).get(name, 1)
         yield Branch(step, X, columns, outputs, factor)
 
@@ -66,10 +65,8 @@ def _of_table_vectorizer(vectorizer: Any, table: Any) -> Iterator[Branch]:
         outputs = [places[x] for x in vectorizer.input_to_outputs_[name] if x in places]
         if not outputs:
             continue
-        encoder, steps = (
-            vectorizer.transformers_[name],
-            vectorizer.all_processing_steps_[name],
-        )
+        encoder = vectorizer.transformers_[name]
+        steps = vectorizer.all_processing_steps_[name]
         column = _safe_indexing(table, place, axis=1).rename(name)
         for cleaner in steps[: steps.index(encoder)]:  # "N/A" becomes missing, say
             column = cleaner.transform(column)
@@ -99,15 +96,10 @@ def output_owners(step: Any, columns: list[str], n_outputs: int) -> list[str]:
         names = step.get_feature_names_out(columns)
     except (AttributeError, ValueError):  # it does not name its outputs
         return [whole] * n_outputs
-    longest_first = sorted(columns, key=len, reverse=True)
-    return [
-        next(
-            (
-                c
-                for c in longest_first
-                if f"{name}_".startswith(f"{c}_") or name.endswith(f"_{c}")
-            ),
-            whole,
-        )
-        for name in names
-    ]
+
+    def owner_of(name: str) -> str:
+        found = [c for c in columns if f"{name}_".startswith(f"{c}_")]
+        found += [c for c in columns if name.endswith(f"_{c}")]
+        return max(found, key=len, default=whole)
+
+    return list(map(owner_of, names))

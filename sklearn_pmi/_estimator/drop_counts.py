@@ -23,11 +23,6 @@ def drop_counts(estimator: Fitted) -> Fitted:
         A fitted vectorizer, or anything that holds one at any depth: a ``Pipeline``,
         a ``ColumnTransformer``, a ``GridSearchCV``. It is left as it is.
 
-    Returns
-    -------
-    estimator
-        The copy.
-
     Examples
     --------
     >>> from sklearn_pmi import CooccurrenceVectorizer, drop_counts

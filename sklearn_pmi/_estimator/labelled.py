@@ -18,10 +18,10 @@ from .._runtime.checks import check_seed, check_workers
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._text.vocabulary import VocabularyOptions
-from .._word_vectors.vectors import WordVectors, reference_vectors
+from .._word_vectors.vectors import WordVectors, aligned, reference_vectors
 from .drop_counts import drop_counts
 from .pretrained import read_pretrained, settings_of
-from .recipe import Recipe, aligned
+from .recipe import Recipe
 from .saved_model import SavedModel
 from .text_model import TextModel
 
@@ -54,9 +54,9 @@ class Labelled(SavedModel):
         check_seed(self.random_state)
         workers = check_workers(self.n_jobs, self.verbose)
         base, reference = self._base()
-        origin = {} if reference is None else reference._origin
-        if "labels" in origin:
-            target = target.in_order_of(origin["target_type"], origin["labels"])
+        earlier = {} if reference is None else reference._of_scores
+        if "labels" in earlier:
+            target = target.in_order_of(earlier["target_type"], earlier["labels"])
         distinct = self._distinct(X)
         with TokenStore(base.tokenizer.chunks(distinct, workers)) as store:
             numbers = distinct.numbers()
@@ -70,7 +70,7 @@ class Labelled(SavedModel):
                 model, bags, numbers, target, splitting, options, workers
             )
             if scaled:  # for another estimator; a head finds its own scales
-                layer = rescale(layer, origin)
+                layer = rescale(layer, earlier)
 
         def unit_rows() -> Array:
             asked = model.ask([chunk], self._function())[1]

@@ -19,13 +19,7 @@ class OneStep(Transformer, SavedModel):
     """A transformer from strings to dense rows."""
 
     def transform(self, X: Any) -> Any:
-        """Give a row for each document.
-
-        Returns
-        -------
-        ndarray of shape (n_documents, n_features_out)
-            In float32.
-        """
+        """Give an array with a row for each document, in float32."""
         self = self.__copy__()  # which a fit in another thread does not change
         model, workers = self._model, check_workers(self.n_jobs)
         documents = read_documents(self, X, reset=False)

@@ -6,7 +6,6 @@ from scipy import sparse
 
 from .._features.poolings import Embedding
 from .._io.upgrade import upgrade_output
-from .._text.containers import row_labels_of as row_labels_of
 
 
 class TermCounts(sparse.csr_array):  # type: ignore[misc]

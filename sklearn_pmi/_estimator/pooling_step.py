@@ -13,7 +13,7 @@ from .._runtime.checks import UnavailableError
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._text.tokenize import Tokenizer
-from .._word_vectors.vectors import WordVectors, reference_vectors
+from .._word_vectors.vectors import WordVectors, aligned, reference_vectors
 from .base import Transformer
 
 
@@ -77,8 +77,7 @@ class PoolingStep(Transformer):
     ) -> None:
         """End a fit."""
         if table is not None:
-            table = replace(table, unit=bool(self.norm))
-            table = table if reference is None else reference._align(table, workers)
+            table = aligned(replace(table, unit=bool(self.norm)), reference, workers)
         self._fitted, self._pooled_by, self._columns = table, self._pooling_name(), None
 
     def _pool(self, counts: CSRArrays, workers: Workers) -> Array:

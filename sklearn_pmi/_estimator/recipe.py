@@ -17,14 +17,13 @@ from .._features.meaning import pmi_vectors
 from .._features.terms import TermRule
 from .._model.model import Model
 from .._model.outside import KeyedVectors, Source, ask_for_vectors
-from .._model.table import Table
 from .._runtime.checks import check_integer, check_real, check_workers
 from .._runtime.threads import Workers
 from .._runtime.types import Array, Immutable
 from .._text.numbering_kernel import hash_words
 from .._text.tokenize import Tokenizer
 from .._text.vocabulary import VocabularyOptions, WordCounts
-from .._word_vectors.vectors import WordVectors, reference_vectors
+from .._word_vectors.vectors import WordVectors, aligned, reference_vectors
 from .outside_vectors import as_word_vectors, check_known
 
 
@@ -48,6 +47,7 @@ class Recipe(Immutable):
         check_integer("n_components", estimator.n_components, 1)
         check_real("exact_weight", estimator.exact_weight)
         k, vectors = int(estimator.n_components), estimator.vectors
+        is_table = not (vectors is None or callable(vectors))
         return cls(
             estimator._tokenizer(),
             # Features gain from distant words, which tell of the subject.
@@ -55,9 +55,7 @@ class Recipe(Immutable):
             VocabularyOptions.of(estimator),
             k,
             float(estimator.exact_weight),
-            vectors
-            if vectors is None or callable(vectors)
-            else as_word_vectors(estimator),
+            as_word_vectors(estimator) if is_table else vectors,
             reference_vectors(estimator.align_to, k),
             check_workers(estimator.n_jobs, estimator.verbose),
             get_tags(estimator).target_tags.required,
@@ -113,8 +111,3 @@ class Recipe(Immutable):
         counts = terms.counts * (is_word if is_word.any() else 1)
         check_known(counts[own.any(axis=1)].sum(), counts.sum())
         return Source(own, kept)
-
-
-def aligned(table: Table, reference: WordVectors | None, workers: Workers) -> Table:
-    """Rotate a table on to the axes of an earlier model's term vectors, if any."""
-    return table if reference is None else reference._align(table, workers)

@@ -30,7 +30,7 @@ class SavedModel(TextModel):
     _kind: ClassVar[str]  # its name in a file
 
     def compress(self: Self, megabytes: float = 4) -> Self:
-        """Give a smaller fitted estimator, whose rows are close to this one's.
+        """Give a smaller copy of this estimator, whose rows are close to its own.
 
         It has the same columns, so a classifier that was fitted on this one serves it.
         The rows that documents use most keep 8 bits a column, others fewer, and the
@@ -40,11 +40,6 @@ class SavedModel(TextModel):
         ----------
         megabytes : float, default=4
             The most that its saved file may take, in millions of bytes.
-
-        Returns
-        -------
-        estimator
-            A new one of the same class. This one is left as it is.
         """
         check_real("megabytes", megabytes, high=1e6, open_low=True)
         twin = copy.copy(self)

@@ -36,16 +36,12 @@ class TextModel(Estimator):
         return WordVectors._of(self._model.term_vectors())
 
     def coverage(self, X: Any) -> Array:
-        """Say how much of each document the model knows, from 0 to 1.
+        """Give an array of how much of each document the model knows, from 0 to 1.
 
         It is a mean over the words. A known word counts in full, and another by the
         square of the share of its pieces that are known, so that a typo counts in part
         and a random string hardly at all. Stop words are left out, as is punctuation
         where there are words. A missing or empty document gives 0.
-
-        Returns
-        -------
-        ndarray of shape (n_documents,)
         """
         model, workers = self._model, check_workers(self.n_jobs)
         distinct = Distinct(read_documents(self, X, reset=False))

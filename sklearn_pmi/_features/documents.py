@@ -1,26 +1,18 @@
-"""The sample of documents that a fit learns from, and how much each term counts."""
+"""The sample of documents that a fit learns from."""
 
-import string
 from typing import NamedTuple
 
 import numpy as np
 
-from .._counting.weights import inverse_frequency
 from .._linalg.csr import CSRArrays, scale, squared_lengths, transpose
 from .._linalg.dense import median_nonzero, norms
 from .._linalg.product import multiply
 from .._runtime.threads import Workers
 from .._runtime.types import Array
-from .._text.vocabulary import WordCounts
 
-_PUNCTUATION = 0.5  # the weight of an ASCII mark, beside a word
 BAND = 1024  # rows that stay in cache through several steps
+SERIAL = Workers(1)  # for the work on one band
 _SOME = 2048  # documents that are enough for a median, or to put axes in order
-
-
-class TermWeights(NamedTuple):
-    idf: Array  # less for punctuation
-    burstiness: Array  # a word that comes back within a document is what it is about
 
 
 class Documents(NamedTuple):
@@ -62,15 +54,4 @@ class Documents(NamedTuple):
 
     def _some(self, least: int = 0) -> CSRArrays:
         n_rows = min(max(_SOME, least), self.by_document.n_rows)
-        indptr, indices, data = self.by_document.band(slice(0, n_rows))
-        return CSRArrays(indptr, indices[: indptr[-1]], data[: indptr[-1]])
-
-
-def weigh_terms(terms: WordCounts, counts: CSRArrays) -> TermWeights:
-    """Weight the terms, given the sample's damped counts, which no one row can sway."""
-    n_terms = len(terms.words)
-    marks = np.array([not word.strip(string.punctuation) for word in terms.words], bool)
-    idf = inverse_frequency(terms.document_counts, terms.n_documents)
-    totals = np.bincount(counts.indices, counts.data, n_terms)
-    burstiness = (totals + 1) / (np.bincount(counts.indices, minlength=n_terms) + 1)
-    return TermWeights(np.where(marks, _PUNCTUATION, 1) * idf, burstiness)
+        return self.by_document.view_of(slice(0, n_rows))

@@ -41,7 +41,7 @@ def learn_table(
 
     Hold BLAS to one thread.
     """
-    terms, keys, _, subwords, documents = evidence
+    terms, keys, _, subwords, _ = evidence
     n_terms, n_own = vectors.shape
     exact_width = _exact_width(k, exact_weight)
 
@@ -49,7 +49,7 @@ def learn_table(
     if source is not None:
         from_outside, mean, factor = _outside_meaning(evidence, source, workers)
         dense = np.hstack([dense, from_outside])
-    axes = joint_axes(documents, dense, subwords, keys, k - exact_width, workers)
+    axes = joint_axes(evidence, dense, k - exact_width, workers)
 
     rows = np.zeros((n_terms + len(subwords.keys), k), np.float32)
     on_axes = rows[:, : axes.terms.shape[1]]
@@ -91,10 +91,9 @@ def _meaning(
     evidence: Evidence, vectors: Array, length: float, workers: Workers
 ) -> Array:
     """Add documents to the vectors as wider contexts, and weight each by its term."""
-    _, keys, weights, subwords, documents = evidence
-    add_isolated(vectors, subwords, keys, workers)
-    add_documents(vectors, weights, documents, workers)
-    documents.weigh(vectors, weights, length, workers)
+    add_isolated(vectors, evidence, workers)
+    add_documents(vectors, evidence, workers)
+    evidence.documents.weigh(vectors, evidence.weights, length, workers)
     return vectors
 
 

@@ -16,8 +16,7 @@ from .._linalg.sketch import add_random_rows
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._word_vectors.projected_svd import leading_eigenpairs, whitening
-from .documents import Documents
-from .subwords import Subwords
+from .evidence import Evidence
 
 _CENTRING = 0.8  # the share that is removed of a direction that all documents hold
 FAINT = 0.05  # the weight of the random signature, enough to tell two words apart
@@ -30,25 +29,17 @@ class JointAxes(NamedTuple):
     dense: Array
 
 
-def joint_axes(
-    documents: Documents,
-    dense: Array,
-    subwords: Subwords,
-    keys: Array,
-    k: int,
-    workers: Workers,
-) -> JointAxes:
+def joint_axes(evidence: Evidence, dense: Array, k: int, workers: Workers) -> JointAxes:
     """Find k axes, or as many as the rank allows. Hold BLAS to one thread."""
-    terms = _start(documents, dense, subwords, keys, k, workers)
+    subwords, documents = evidence.subwords, evidence.documents
+    terms = _start(evidence, dense, k, workers)
     if terms.shape[1] > k:  # to choose among them, bring forward those that matter
         terms = product(terms, whitening(inner(terms, terms, workers)), workers)
         alike = subwords.likeness(terms, workers)
         alike += product(dense, inner(dense, terms, workers), workers)
         terms = documents.spread(alike, workers)
-    on_dense, by_subwords = (
-        inner(dense, terms, workers),
-        subwords.likeness(terms, workers),
-    )
+    on_dense = inner(dense, terms, workers)
+    by_subwords = subwords.likeness(terms, workers)
     whiten = whitening(inner(terms, by_subwords, workers) + on_dense.T @ on_dense)
     rows = documents.pool_some(by_subwords, workers, 4 * k)
     rows += product(documents.pool_some(dense, workers, 4 * k), on_dense, workers)
@@ -60,15 +51,9 @@ def joint_axes(
     return JointAxes(product(terms, rotation, workers), on_dense @ rotation)
 
 
-def _start(
-    documents: Documents,
-    dense: Array,
-    subwords: Subwords,
-    keys: Array,
-    k: int,
-    workers: Workers,
-) -> Array:
+def _start(evidence: Evidence, dense: Array, k: int, workers: Workers) -> Array:
     """Give D' times the documents' meanings, with a little of their words at random."""
+    _, keys, _, subwords, documents = evidence
     n_documents, width = documents.by_document.n_rows, max(k, dense.shape[1])
     if n_documents <= width:
         return multiply(documents.by_term, np.eye(n_documents, dtype="f4"), workers)
@@ -88,6 +73,5 @@ def _shrink_common(rows: Array, rotation: Array) -> Array:
     direction = unit_rows(mean[None])[0]
     along = rows @ (rotation @ direction).astype(np.float32)
     shared = mean @ mean / (np.mean(along**2, dtype=float) + 1e-30)
-    return np.asarray(
-        np.eye(len(mean)) - _CENTRING * shared * np.outer(direction, direction)
-    )
+    removed = _CENTRING * shared * np.outer(direction, direction)
+    return np.asarray(np.eye(len(mean)) - removed)

@@ -10,9 +10,8 @@ from .._linalg.sketch import add_random_rows, random_rows
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._word_vectors.factorisation import factorise_within
-from .documents import BAND, Documents
+from .documents import BAND, SERIAL
 from .evidence import Evidence
-from .subwords import Subwords
 
 _DOCUMENTS = 4  # the weight of the documents that hold a term, beside its PMI vector
 _PRIOR_DOCUMENTS = 10  # by which that shrinks for a term that is in few
@@ -38,14 +37,13 @@ def pmi_vectors(counts: Totals, evidence: Evidence, k: int, workers: Workers) ->
     return vectors
 
 
-def add_isolated(
-    vectors: Array, subwords: Subwords, keys: Array, workers: Workers
-) -> None:
+def add_isolated(vectors: Array, evidence: Evidence, workers: Workers) -> None:
     """Give each term that met no other a unit vector, by a projection of its subwords.
 
     Otherwise a category of one word would hardly show on the axes, and its typos would
     land anywhere.
     """
+    keys, subwords = evidence.keys, evidence.subwords
     isolated, width = np.flatnonzero(norms(vectors) == 0), vectors.shape[1]
     by_term = CSRArrays.of(subwords.by_term.to_scipy(len(subwords.keys))[isolated])
     is_used = np.bincount(by_term.indices, minlength=len(subwords.keys)) > 0
@@ -55,30 +53,26 @@ def add_isolated(
     vectors[isolated] = unit_rows(rows)
 
 
-def add_documents(
-    vectors: Array, weights: Array, documents: Documents, workers: Workers
-) -> None:
+def add_documents(vectors: Array, evidence: Evidence, workers: Workers) -> None:
     """Add to each term how the documents that hold it differ from the others."""
-    weighted, serial = scale(documents.by_document, columns=weights), Workers(1)
+    weighted = scale(evidence.documents.by_document, columns=evidence.weights)
     pooled = np.empty((weighted.n_rows, vectors.shape[1]), np.float32)
 
     def pool(rows: slice) -> Array:
-        part = multiply(weighted.band(rows), vectors, serial)
+        part = multiply(weighted.band(rows), vectors, SERIAL)
         return np.asarray(unit_rows(part, out=pooled[rows]).sum(axis=0))
 
     total = sum(workers.map(pool, spans(len(pooled), BAND)), np.zeros(pooled.shape[1]))
     mean = (total / max(len(pooled), 1)).astype(np.float32)
     spread = np.sqrt(max(1 - float(mean @ mean), 0.01))  # of unit rows about their mean
-    indptr, indices, _ = documents.by_term
+    indptr, indices, _ = evidence.documents.by_term
     sizes = np.diff(indptr)
     shares = _DOCUMENTS / spread / np.sqrt(sizes * (sizes + _PRIOR_DOCUMENTS) + 1e-9)
-    documents_of = CSRArrays(
-        indptr, indices, np.repeat(shares.astype(np.float32), sizes)
-    )
+    documents_of = CSRArrays(indptr, indices, np.repeat(shares.astype("f4"), sizes))
     totals = (shares * sizes).astype(np.float32)
 
     def add(rows: slice) -> None:
-        vectors[rows] += multiply(documents_of.band(rows), pooled, serial)
+        vectors[rows] += multiply(documents_of.band(rows), pooled, SERIAL)
         vectors[rows] -= totals[rows, None] * mean
 
     workers.run(add, spans(len(vectors), BAND))

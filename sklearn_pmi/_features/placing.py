@@ -8,24 +8,21 @@ from .._linalg.product import multiply
 from .._linalg.sketch import add_random_rows, random_rows
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
-from .documents import BAND
+from .documents import BAND, SERIAL
 from .evidence import Evidence
 from .subwords import Subwords
 
 # An unseen word has lost some of its pieces, or never had them, so the rest count more.
 _UNSEEN = 1.5
 _RARE = 0.5  # how much more a term of one document leans on its pieces
-_SERIAL = Workers(1)
 
 
 def place(
     evidence: Evidence, columns: Array, meaning: Array, rows: Array, workers: Workers
 ) -> None:
     """Write the rows of the terms and then of the pieces, on the axes B' columns."""
-    terms, _, weights, subwords, _ = evidence
-    predicted = predictors(subwords, evidence.rare_weight / weights, terms.counts)
-    _place_pieces(subwords, columns, predicted, meaning, rows[len(columns) :], workers)
-    _place_terms(subwords, columns, meaning, terms.document_counts, rows, workers)
+    _place_pieces(evidence, columns, meaning, rows[len(columns) :], workers)
+    _place_terms(evidence, columns, meaning, rows, workers)
 
 
 def predictors(subwords: Subwords, factors: Array, counts: Array) -> CSRArrays:
@@ -42,35 +39,28 @@ def predictors(subwords: Subwords, factors: Array, counts: Array) -> CSRArrays:
 
 
 def _place_pieces(
-    subwords: Subwords,
-    columns: Array,
-    predicted: CSRArrays,
-    meaning: Array,
-    pieces: Array,
-    workers: Workers,
+    evidence: Evidence, columns: Array, meaning: Array, pieces: Array, workers: Workers
 ) -> None:
     """Write each piece's place on the axes, and the meaning that it predicts."""
+    terms, _, weights, subwords, _ = evidence
+    predicted = predictors(subwords, evidence.rare_weight / weights, terms.counts)
     weighted = scale(subwords.by_piece, _UNSEEN * subwords.idf[:-1])
 
     def fill(band: slice) -> None:
-        own = multiply(weighted.band(band), columns, _SERIAL)
-        np.add(own, multiply(predicted.band(band), meaning, _SERIAL), out=pieces[band])
+        own = multiply(weighted.band(band), columns, SERIAL)
+        np.add(own, multiply(predicted.band(band), meaning, SERIAL), out=pieces[band])
 
     workers.run(fill, spans(len(pieces), BAND))
 
 
 def _place_terms(
-    subwords: Subwords,
-    columns: Array,
-    meaning: Array,
-    document_counts: Array,
-    rows: Array,
-    workers: Workers,
+    evidence: Evidence, columns: Array, meaning: Array, rows: Array, workers: Workers
 ) -> None:
     """Write each term's meaning, own feature and pieces, whose rows follow in `rows`.
 
     The fewer documents hold a term, the more it is like a word that was never seen.
     """
+    subwords, document_counts = evidence.subwords, evidence.terms.document_counts
     terms, pieces = rows[: len(columns)], np.ascontiguousarray(rows[len(columns) :])
     shares = _RARE / np.maximum(document_counts, 1) + subwords.emphasis / _UNSEEN
     indptr, indices, _ = subwords.by_term
@@ -78,7 +68,7 @@ def _place_terms(
     own = subwords.own[:, None] ** 2
 
     def fill(band: slice) -> None:
-        found = multiply(holds.band(band), pieces, _SERIAL)
+        found = multiply(holds.band(band), pieces, SERIAL)
         found += own[band] * columns[band]
         np.add(found, meaning[band], out=terms[band])
 

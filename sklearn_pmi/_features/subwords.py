@@ -11,7 +11,7 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text.pieces import find_pieces
 from .._text.vocabulary import WordCounts
-from .documents import BAND, TermWeights
+from .documents import BAND, SERIAL
 
 _IDF_POWER = 1.3  # most words and pieces of a text say little
 _MOST_PIECES = 2**15  # the commonest, which bounds the size of the model
@@ -41,14 +41,14 @@ class Subwords(NamedTuple):
 
         def fill(terms: slice) -> None:
             np.multiply(columns[terms], alone[terms, None], out=out[terms])
-            out[terms] += multiply(shared.band(terms), pieces, Workers(1))
+            out[terms] += multiply(shared.band(terms), pieces, SERIAL)
 
         workers.run(fill, spans(len(out), BAND))
         return out
 
 
 def find_subwords(
-    forms: list[str], terms: WordCounts, weights: TermWeights
+    forms: list[str], terms: WordCounts, term_idf: Array, burstiness: Array
 ) -> Subwords:
     """Describe the terms, whose pieces are those of their unaccented `forms`."""
     pieces = find_pieces(forms, syllables=True)
@@ -57,14 +57,13 @@ def find_subwords(
     if len(chosen) > _MOST_PIECES:
         commonest = np.argsort(-frequencies[chosen], kind="stable")[:_MOST_PIECES]
         chosen = chosen[np.sort(commonest)]
-        by_term = select_columns(
-            by_term, np.bincount(chosen, None, len(frequencies)) > 0
-        )
+        is_chosen = np.bincount(chosen, minlength=len(frequencies)) > 0
+        by_term = select_columns(by_term, is_chosen)
     places = np.argsort(chosen).astype(np.int32)
     by_term = by_term._replace(indices=places[by_term.indices])
     idf = inverse_frequency(np.append(frequencies[chosen], 0), terms.n_documents)
-    idf, own = ((x**_IDF_POWER).astype(np.float32) for x in (idf, weights.idf))
-    emphasis = np.sqrt(weights.burstiness)
+    idf, own = ((x**_IDF_POWER).astype(np.float32) for x in (idf, term_idf))
+    emphasis = np.sqrt(burstiness)
     by_term = scale(by_term, emphasis, idf)
     squares = row_sums(by_term, by_term.data**2) + own**2
     by_piece = transpose(by_term, len(chosen))

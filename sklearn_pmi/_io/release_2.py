@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 
 from .._linalg.sketch import random_rows
-from .._model.outside import KeyedVectors
+from .._model.model import Model
+from .._model.outside import KeyedVectors, Outside
+from .._model.scores import LabelScores
+from .._model.table import Table
 from .._runtime.types import Array, fields_of
 from .._text.documents import as_text
 from .._text.numbering_kernel import hash_pairs, hash_words
@@ -16,21 +19,13 @@ def model_fields(
     old: dict[str, Any], lowercase: bool, rules: int, is_table: bool
 ) -> dict[str, Any]:
     """`is_table` tells outside vectors from a table from those of a function."""
-    word_keys = hash_words(old["words"])
-    sections = {
-        "table": _table(old, word_keys),
-        "table.outside": _outside(old, Tokenizer(lowercase, rules=rules), is_table),
-        "scores": _scores(old, word_keys) if "bias" in old else None,
-        "held_out": None,
-    }
-    fields: dict[str, Any] = {}
-    for name, section in sections.items():
-        named = {f"{name}.{key}": value for key, value in (section or {}).items()}
-        fields |= named or {name: None}
-    return fields
+    word_keys, tokenizer = hash_words(old["words"]), Tokenizer(lowercase, rules=rules)
+    table = _table(old, word_keys, _outside(old, tokenizer, is_table))
+    scores = _scores(old, word_keys) if "bias" in old else None
+    return Model(tokenizer, table, scores).fields()
 
 
-def _table(old: dict[str, Any], word_keys: Array) -> dict[str, Any]:
+def _table(old: dict[str, Any], word_keys: Array, outside: Outside | None) -> Table:
     pieces, idf, rotation = old["piece_rows"], old["piece_idf"], old["rotation"]
     width = pieces.shape[1] // 2 if old["exact"] else 0
     if width:  # a known piece's sketch is now part of its row
@@ -39,19 +34,21 @@ def _table(old: dict[str, Any], word_keys: Array) -> dict[str, Any]:
         sketch[:, -width:] = random_rows(old["piece_keys"], width, weights[:-1])
         pieces = pieces + (sketch if rotation is None else sketch @ rotation)
     names = ["words", "counts", "ignored", "signature", "rotation"]
-    return {name: old[name] for name in names} | {
-        "keys": np.concatenate([word_keys, old["piece_keys"]]),
-        "rows": np.concatenate([old["rows"], pieces]),
-        "n_terms": len(word_keys),
-        "exact_width": width,
-        "exact_word": old["exact"] * float(idf[-1]),
-        "exact_piece": old["exact"] * float(idf[-1]),
-    }
+    return Table(
+        keys=np.concatenate([word_keys, old["piece_keys"]]),
+        rows=np.concatenate([old["rows"], pieces]),
+        n_terms=len(word_keys),
+        exact_width=width,
+        exact_word=old["exact"] * float(idf[-1]),
+        exact_piece=old["exact"] * float(idf[-1]),
+        outside=outside,
+        **{name: old[name] for name in names},
+    )
 
 
 def _outside(
     old: dict[str, Any], tokenizer: Tokenizer, is_table: bool
-) -> dict[str, Any] | None:
+) -> Outside | None:
     if old["outside_mean"] is None:
         return None
     words, vectors = old["outside_words"], old["outside_vectors"]
@@ -59,11 +56,11 @@ def _outside(
         kept = KeyedVectors.of_table(words, vectors, tokenizer)
     else:
         kept = KeyedVectors.of(words, vectors)
-    learned = {"mean": old["outside_mean"], "axes": old["outside_axes"]}
-    return fields_of(kept) | learned | {"is_unit": False}
+    mean, axes = old["outside_mean"], old["outside_axes"]
+    return Outside(**fields_of(kept), mean=mean, axes=axes, is_unit=False)
 
 
-def _scores(old: dict[str, Any], word_keys: Array) -> dict[str, Any]:
+def _scores(old: dict[str, Any], word_keys: Array) -> LabelScores:
     pairs = np.divmod(old["pair_keys"].astype(np.int64), len(word_keys) + 1)
     ids = np.column_stack([*pairs, np.full(len(pairs[0]), END)]).astype(np.int32)
     if ids[:, :2].size and not 0 <= ids[:, :2].min() <= ids.max() < len(word_keys):
@@ -75,10 +72,11 @@ def _scores(old: dict[str, Any], word_keys: Array) -> dict[str, Any]:
     if old["target_type"] == "binary":
         labels = list(map(as_text, old["classes"].tolist()))
     same = ["bias", "dense_scale", "dense_scores", "target_type", "classes"]
-    return {name: old[name] for name in same} | {
-        "keys": np.concatenate([word_keys, old["piece_keys"], pair_keys]),
-        "rows": np.concatenate([old[f"{x}_scores"] for x in ("word", "piece", "pair")]),
-        "squares": np.concatenate([words, pieces, old["pair_squares"], unknown]),
-        "labels": labels,
-        "names": names,
-    }
+    return LabelScores(
+        keys=np.concatenate([word_keys, old["piece_keys"], pair_keys]),
+        rows=np.concatenate([old[f"{x}_scores"] for x in ("word", "piece", "pair")]),
+        squares=np.concatenate([words, pieces, old["pair_squares"], unknown]),
+        labels=labels,
+        names=names,
+        **{name: old[name] for name in same},
+    )

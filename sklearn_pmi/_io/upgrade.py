@@ -92,8 +92,7 @@ def upgrade_file(kind: str, version: int, fields: dict[str, Any]) -> dict[str, A
     is_table = "vectors" not in fields["functions"]
     lowercase = fields["parameters"]["lowercase"]
     new = dict.fromkeys(["feature_names_in", "input_kind", "pretrained"])
-    model = model_fields(fields, lowercase, fields["rules"], is_table)
-    return _NEW_FIELDS | fields | new | model
+    return fields | new | model_fields(fields, lowercase, fields["rules"], is_table)
 
 
 def upgrade_output(state: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from .._text.key_table import KeyTable
 from .table import Table
 
 
-def aligned(table: Table, keys: Array, vectors: Array, workers: Workers) -> Table:
+def rotated_on_to(table: Table, keys: Array, vectors: Array, workers: Workers) -> Table:
     """Bring each term as near as one rotation can to the vector that has its key."""
     own = table.keys[: table.n_terms]
     size = min(keys.itemsize, own.itemsize)  # a compressed model has shorter keys

@@ -54,10 +54,8 @@ class _Candidates(NamedTuple):
         worth *= share / (worth.sum() or 1)
         best = np.argsort(-worth, kind="stable")
         # A shortened key may equal a better row's, or the 0 of an ignored word.
-        firsts = np.sort(np.unique(np.pad(keys[best], (1, 0)), return_index=True)[1])[
-            1:
-        ]
-        distinct, usable = best[firsts - 1], np.zeros(len(keys))
+        firsts = np.unique(np.pad(keys[best], (1, 0)), return_index=True)[1]
+        distinct, usable = best[firsts[1:] - 1], np.zeros(len(keys))
         usable[distinct] = worth[distinct] + 1e-30
         sizes = row_bytes(np.array(choices), table.width) + 9 + extra
         return cls(keys, rows, usable, np.array([0, *choices]), np.append(0, sizes))
@@ -218,9 +216,8 @@ def _uses_of_rows(model: Model, table: Table) -> Array:
 def _uses_of_scores(model: Model, scores: LabelScores) -> Array:
     """A word's or a pair's idf tells its frequency."""
     frequencies = np.exp(scores.squares[-1] - scores.squares[:-1].astype(float)) - 1
-    return np.where(
-        scores.squares[:-1] > 0, frequencies, _uses_of_pieces(model, scores)
-    )
+    is_piece = scores.squares[:-1] == 0
+    return np.where(is_piece, _uses_of_pieces(model, scores), frequencies)
 
 
 def _uses_of_pieces(model: Model, table: KeyedRows) -> Array:

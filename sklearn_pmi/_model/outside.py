@@ -128,10 +128,8 @@ def ask_for_vectors(
             f"The function given as vectors must return {expected} of numbers, a row "
             f"for each word; it returned a {type(answer).__name__} ({error})."
         ) from error
-    if vectors.ndim != 2 or vectors.shape != (
-        len(words),
-        width or vectors.shape[1] or 1,
-    ):
+    width = width or (vectors.shape[1] if vectors.ndim == 2 else 0)
+    if not width or vectors.shape != (len(words), width):
         raise ValueError(
             f"The function given as vectors must return {expected}, a row for each "
             f"word; it returned shape {vectors.shape}."

@@ -13,7 +13,7 @@ from .._io.vector_files import DECODING_ERRORS, format_of, read_vectors, write_v
 from .._linalg.csr import read_only
 from .._linalg.dense import lengths, unit_rows
 from .._linalg.rotation import find_rotation, rotate
-from .._model.alignment import aligned, shortened
+from .._model.alignment import rotated_on_to, shortened
 from .._model.model import Model
 from .._model.table import Table
 from .._runtime.caching import cached_property
@@ -28,6 +28,7 @@ from .._text.vocabulary import look_up
 
 # min_count="auto" in queries: this floor, lowered until this many words reach it.
 _FLOOR, _ENOUGH = 5, 100
+_HIDDEN = ("hidden_keys", "hidden_vectors")
 _INTEGERS = (
     "Integers are taken as item ids, unless there are as many as a vector has "
     "components and some are unknown. Give ids as strings, and a vector as floats."
@@ -111,7 +112,9 @@ class WordVectors:
         self._array = array.astype(np.float32, copy=False)
         self.vectors = read_only(self._array)
         self.counts = None if counts is None else read_only(np.asarray(counts, float))
-        self._origin: dict[str, Any] = {}  # what a model adds to its term_vectors_
+        # Only a model's term_vectors_ have these two, which `align_to` needs.
+        self._hidden: dict[str, Array] = {}  # the keys and vectors of unnamed terms
+        self._of_scores: dict[str, Any] = {}  # the classes and scales of its scores
         self._rows = dict(zip(self.words, range(len(self.words)), strict=True))
         shape = self.vectors.shape
         if len(shape) != 2 or shape[0] != len(self.words) or not shape[1]:
@@ -290,13 +293,14 @@ class WordVectors:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {"words": list(self), "vectors": self._array, "counts": self.counts}
-        return state | self._origin
+        return state | self._hidden | self._of_scores
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
         words, vectors, counts = map(state.pop, ["words", "vectors", "counts"])
         WordVectors.__init__(self, words, vectors, counts=counts)
-        self._origin = state
+        self._hidden = {name: state.pop(name) for name in _HIDDEN if name in state}
+        self._of_scores = state
 
     @classmethod
     def _of(cls, state: dict[str, Any]) -> "WordVectors":
@@ -311,20 +315,20 @@ class WordVectors:
         counts = None if self.counts is None else self.counts[:limit]
         return type(self)(self.words[:limit], self._array[:limit].copy(), counts=counts)
 
-    def _align(self, table: Table, workers: Workers) -> Table:
-        """Rotate a new model's table on to these axes."""
-        state = self._without_words().__getstate__()
-        return aligned(table, state["hidden_keys"], state["hidden_vectors"], workers)
+    def _by_hash(self) -> tuple[Array, Array]:
+        """Give every term's key and vector, which is all that a rotation needs."""
+        keys, vectors = hash_words(list(self)), self._array
+        if len(hidden := self._hidden.get("hidden_keys", ())):
+            keys = np.concatenate([shortened(keys, hidden.itemsize), hidden])
+            vectors = np.concatenate([vectors, self._hidden["hidden_vectors"]])
+        return keys, vectors
 
     def _without_words(self) -> "WordVectors":
-        """Keep every row under its word's hash, which is all that `align_to` needs."""
-        keys, vectors = hash_words(list(self)), self._array
-        if len(hidden := self._origin.get("hidden_keys", ())):
-            keys = np.concatenate([shortened(keys, hidden.itemsize), hidden])
-            vectors = np.concatenate([vectors, self._origin["hidden_vectors"]])
-        state = {"words": [], "vectors": vectors[:0].copy(), "counts": None}
-        hashed = {"hidden_keys": keys, "hidden_vectors": vectors}
-        return self._of(self._origin | state | hashed)
+        """Give a copy that serves as `align_to`, and names no word."""
+        twin = WordVectors([], self._array[:0].copy())
+        twin._hidden = dict(zip(_HIDDEN, self._by_hash(), strict=True))
+        twin._of_scores = self._of_scores
+        return twin
 
     def __sklearn_clone__(self) -> "WordVectors":
         return self  # it never changes, so a grid search need not copy it
@@ -392,6 +396,13 @@ def reference_vectors(align_to: Any, width: int) -> WordVectors | None:
     return None if align_to is None else _as_reference(align_to, width, "align_to")
 
 
+def aligned(table: Table, reference: WordVectors | None, workers: Workers) -> Table:
+    """Rotate a table on to the axes of an earlier model's term vectors, if any."""
+    if reference is None:
+        return table
+    return rotated_on_to(table, *reference._by_hash(), workers)
+
+
 def _as_reference(reference: Any, width: int, name: str) -> WordVectors:
     if isinstance(reference, str | os.PathLike):
         reference = _load_term_vectors(reference)
@@ -411,7 +422,7 @@ def _as_reference(reference: Any, width: int, name: str) -> WordVectors:
 def _load_term_vectors(path: FilePath) -> WordVectors:
     """Read a file of vectors, or the term vectors within a saved one-step estimator."""
     kind = kind_of(path)
-    if kind not in ("PMIVectorizer", "TargetPMIVectorizer"):
+    if kind not in ("PMIVectorizer", "TargetPMIVectorizer", "PMIClassifier"):
         return WordVectors.load(path)
 
     def build(fields: dict[str, Any]) -> WordVectors:
