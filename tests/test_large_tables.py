@@ -10,6 +10,7 @@ import pytest
 import reference
 from checks import assert_same_counts, uncut
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from sklearn_pmi import CooccurrenceVectorizer, CorpusCounts, PMISVDEmbedder
@@ -149,3 +150,12 @@ def test_a_wide_table_is_not_sampled(monkeypatch):
     expected = embed(X, 4, context="row").components_
     use_a_sample(monkeypatch)
     assert_array_equal(embed(X, 4, context="row").components_, expected)
+
+
+@pytest.mark.parametrize("width", [2**15 - 1, 2**15, 2**15 + 9])
+def test_pairs_are_right_on_either_side_of_the_limit_of_small_tokens(width):
+    n_terms = 2**15 + 9
+    words = [f"{i:05}" for i in range(n_terms)]
+    vectorizer = CooccurrenceVectorizer(window=2, min_count=1, max_contexts=width)
+    expected = sparse.diags([0.5, 1.0, 1.0, 0.5], [-2, -1, 1, 2], (n_terms, width))
+    assert not (vectorizer.fit([words]).cooccurrence_ - expected).count_nonzero()

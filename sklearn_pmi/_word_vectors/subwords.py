@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._linalg.csr import CSRArrays, row_sums, scale, select_columns, transpose
-from .._linalg.dense import unit_rows
+from .._linalg.dense import norms, unit_rows
 from .._linalg.product import STRIP, multiply, strip
 from .._linalg.ridge import Ridge
 from .._runtime.threads import Workers, spans
@@ -43,7 +43,7 @@ class Subwords:
 
         Zero vectors stay zero, and the others end at unit length.
         """
-        order, has_vector = self.order, vectors.any(axis=1)
+        order, has_vector = self.order, norms(vectors) > 0
         sample_weight = _sample_weight(self.counts * has_vector[order])
         prepared = workers.start(
             lambda: Ridge(self.features, self.width, sample_weight, _RIDGE)
