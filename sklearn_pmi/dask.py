@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from itertools import chain, compress, islice
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +26,7 @@ from ._counting.totals import Totals, count_store
 from ._counting.window import Window
 from ._estimator.drop_counts import drop_counts
 from ._estimator.recipe import Recipe
+from ._features.terms import TermRule
 from ._linalg.csr import CSRArrays, offsets, stack
 from ._pmi_vectorizer import PMIVectorizer
 from ._runtime.extras import import_extra
@@ -37,7 +38,7 @@ from ._text.documents import Document, as_document
 from ._text.numbering_kernel import hash_documents
 from ._text.tokenize import Tokenizer, batches
 from ._text.vocabulary import (
-    Selection,
+    VocabularyOptions,
     WordCounts,
     columns_of,
     merge_word_counts,
@@ -67,7 +68,9 @@ _PARTITION_SIZE = 2**26  # characters, where we do the partitioning
 
 
 def fit(vectorizer: Vectorizer, documents: Any) -> Vectorizer:
-    """Fit a vectorizer on distributed documents.
+    """Fit a vectorizer on distributed documents, and return it.
+
+    It is left as its own ``fit`` would leave it, with counts equal to float32 rounding.
 
     The documents are computed twice, for the vocabulary and for the pairs, so persist
     them if they are costly to make. For a :class:`~sklearn_pmi.PMIVectorizer` they are
@@ -80,12 +83,6 @@ def fit(vectorizer: Vectorizer, documents: Any) -> Vectorizer:
     vectorizer : CooccurrenceVectorizer or PMIVectorizer
     documents : dask.bag.Bag or dask.dataframe.Series
         Texts or token lists.
-
-    Returns
-    -------
-    CooccurrenceVectorizer or PMIVectorizer
-        `vectorizer` itself, as ``vectorizer.fit`` would leave it, with counts equal
-        to float32 rounding.
     """
     if isinstance(vectorizer, PMIVectorizer):
         with vectorizer._drafting() as draft:
@@ -150,22 +147,16 @@ def transform(pipeline: Any, documents: Any) -> Any:
 
 
 def _fit(vectorizer: CooccurrenceVectorizer, partitions: list[Any]) -> None:
-    tokenizer, window, options, workers = vectorizer._options()
-    selection = options.require(_count_words(vectorizer, partitions, tokenizer))
-    totals = _count_pairs(partitions, tokenizer, selection, window, workers)
+    totals = _totals(vectorizer, partitions, *vectorizer._options())
     vectorizer._keep(CorpusCounts(totals))
 
 
 def _fit_features(vectorizer: PMIVectorizer, partitions: list[Any]) -> None:
     recipe = Recipe.of(vectorizer)
-    tokenizer = recipe.tokenizer
-    tally, partitions = _without_repeats(partitions, tokenizer)
+    tally, partitions = _without_repeats(partitions, recipe.tokenizer)
     rule = recipe.rule(tally)
-    selection = rule.require(_count_words(vectorizer, partitions, tokenizer))
-    totals = _count_pairs(
-        partitions, tokenizer, selection, recipe.window, recipe.workers
-    )
-    vectorizer._keep(recipe.learn(totals, rule))
+    options = recipe.tokenizer, recipe.window, rule, recipe.workers
+    vectorizer._keep(recipe.learn(_totals(vectorizer, partitions, *options), rule))
 
 
 def _without_repeats(
@@ -186,28 +177,26 @@ def _without_repeats(
     return tally.compute(), list(map(_dask.delayed(_owned), partitions, owned))
 
 
-def _count_words(
-    vectorizer: Any, partitions: list[Any], tokenizer: Tokenizer
-) -> WordCounts:
-    """Add up the words, and record the kind of input on the vectorizer, as fit does."""
+def _totals(
+    vectorizer: CooccurrenceVectorizer | PMIVectorizer,
+    partitions: list[Any],
+    tokenizer: Tokenizer,
+    window: Window,
+    rule: VocabularyOptions | TermRule,
+    workers: Workers,
+) -> Totals:
+    """Count the words, choose the terms by a rule, and count their pairs."""
     shared, spaced = _share(tokenizer), isinstance(vectorizer, CooccurrenceVectorizer)
     count = _dask.delayed(_word_counts, nout=2)
     parts, firsts = zip(*(count(x, shared, spaced) for x in partitions), strict=True)
-    found, *firsts = _dask.compute(_reduce(merge_word_counts, parts), *firsts)
+    words, *firsts = _dask.compute(_reduce(merge_word_counts, parts), *firsts)
+    # This records the kind of input on the vectorizer, as fit does.
     read_documents(vectorizer, chain.from_iterable(firsts), reset=True)
-    return cast(WordCounts, found)
+    selection = rule.require(words)
 
-
-def _count_pairs(
-    partitions: list[Any],
-    tokenizer: Tokenizer,
-    selection: Selection,
-    window: Window,
-    workers: Workers,
-) -> Totals:
     most = offsets(np.minimum(pair_work(selection.terms, window), selection.n_contexts))
     blocks = bands(most, min(_BLOCK_ENTRIES, most[-1] / _MIN_BLOCKS))
-    columns, shared = columns_of(selection.terms.words), _share(tokenizer)
+    columns = columns_of(selection.terms.words)
     plan = _share((columns, selection.n_contexts, window, blocks))
     count = _dask.delayed(_count, nout=1 + len(blocks))
     counted = [list(count(part, shared, plan)) for part in partitions]
