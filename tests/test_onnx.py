@@ -19,6 +19,7 @@ from sklearn.cluster import Birch
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
@@ -349,6 +350,9 @@ REFUSED = {
     "pooling='max'": parts(pooling="max"),
     "unknown='infer'": DocumentAverager(vectors=VECTORS, unknown="infer"),
     "Birch .* no converter": make_pipeline(PMIVectorizer(4), Birch()),
+    "TfidfVectorizer .* only Python": make_union(
+        PMIVectorizer(4), TfidfVectorizer(lowercase=False)
+    ),
     "starts with CooccurrenceVectorizer": make_pipeline(
         CooccurrenceVectorizer(), Ridge()
     ),

@@ -28,7 +28,7 @@ from sklearn.multioutput import MultiOutputClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline, make_union
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import Binarizer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 from sklearn_pmi import PMIClassifier, PMIVectorizer, TargetPMIVectorizer
@@ -251,6 +251,30 @@ def test_the_example_may_be_an_array_and_the_whole_training_set(
     model = make_column_transformer((frozen, 0)).fit(X)
     (rows,) = exported(model, tmp_path, example=X).run(["rows"], {"0": X[:9]})
     assert_allclose(rows, model.transform(X[:9]), atol=1e-4)
+
+
+def test_a_classifier_may_follow_a_step_that_picks_its_column(cells, topics, tmp_path):
+    table = pd.DataFrame(cells)[["title", "count"]]
+    pick = make_column_transformer(("passthrough", ["title"]))
+    model = make_pipeline(pick, PMIClassifier(8)).fit(table, topics)
+    graph = exported(model, tmp_path, example=table[:9])
+    feed = {name: table[[name]].to_numpy() for name in table}
+    assert_same(graph.run(None, feed), model, table)
+
+
+def test_later_steps_may_take_columns_of_the_features(texts, topics, tmp_path):
+    bins = make_pipeline(Binarizer(), OneHotEncoder())
+    columns = make_column_transformer((StandardScaler(), [5, 0]), (bins, [2, 3]))
+    model = make_pipeline(PMIVectorizer(8), columns, LogisticRegression())
+    graph = exported(model.fit(texts, topics), tmp_path)
+    assert_same(graph.run(None, {"text": NEW}), model, NEW)
+
+
+def test_an_ensemble_of_whole_pipelines_is_told_where_to_stand(texts, topics, tmp_path):
+    model = MultiOutputClassifier(make_pipeline(PMIVectorizer(4), LogisticRegression()))
+    model.fit(texts, target("several", topics))
+    with pytest.raises(ValueError, match=r"MultiOutputClassifier .* after the feat"):
+        to_onnx(model, tmp_path / "model.onnx")
 
 
 def test_a_forest_that_sends_missing_numbers_astray_is_refused(cells, tmp_path):

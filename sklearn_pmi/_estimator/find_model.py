@@ -5,15 +5,13 @@ from typing import Any, NamedTuple
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import check_is_fitted
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
 from .._document_averager import DocumentAverager
-from .._model.keyed_rows import Parts
 from .._model.model import Model
 from .._phrase_joiner import PhraseJoiner
-from .._runtime.threads import Workers
-from .._text.documents import Document
 from .._text.numbering_kernel import hash_words
 from .._text.tokenize import Tokenizer
 from .base import Transformer
@@ -37,7 +35,21 @@ def flatten(estimator: Any) -> list[Any]:
         return [inner for _, step in estimator.steps for inner in flatten(step)]
     if hasattr(estimator, "best_estimator_"):
         return flatten(estimator.best_estimator_)
+    if type(estimator) is FunctionTransformer and estimator.func is None:
+        return []  # which is what "passthrough" becomes in a fit
     return [] if estimator in (None, "passthrough") else [estimator]
+
+
+def transform(steps: list[Any], X: Any) -> Any:
+    for step in steps:
+        X = step.transform(X)
+    return X
+
+
+def members(union: Any) -> list[tuple[str, Any, float]]:
+    """List the transformers of a FeatureUnion, each between its name and its weight."""
+    weights = union.transformer_weights or {}
+    return [(k, x, weights.get(k, 1)) for k, x in union.transformer_list if x != "drop"]
 
 
 def wrapped(estimator: Any) -> list[Any]:
@@ -96,15 +108,6 @@ def require_features(estimator: Any) -> Features:
             "Leave out a final model with pipeline[:-1]."
         )
     return features
-
-
-def take_apart(features: Features, document: Document) -> Parts:
-    """Give what each word and pair of a document adds to its row."""
-    model, joiners, owner = features
-    for joiner in joiners:
-        (document,) = joiner.transform([document])
-    chunk = next(model.tokenizer.chunks([document], Workers(1)))
-    return model.parts(chunk, owner._function())
 
 
 def _model_of_parts(vectorizer: CooccurrenceVectorizer, owner: PoolingStep) -> Model:

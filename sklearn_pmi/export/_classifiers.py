@@ -4,6 +4,7 @@ Scores have a column for each class, so a decision d between two classes is (-d,
 """
 
 import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,32 +17,28 @@ from .._estimator.find_model import flatten
 from .._pmi_classifier import PMIClassifier
 from ._check import naming
 from ._foreign import Flow, by_skl2onnx
-from ._graph import forward
 from ._graph.builder import Tensor, hstack
-from ._refusals import graph_model
-from ._steps import transform
+from ._steps import add_steps, read_text
 
+_Outputs = tuple[Tensor, Tensor]  # labels and scores
 _PROBA, _DECISION = "predict_proba", "decision_function"
 # A forest's share of votes may be a threshold itself, but for rounding.
 _NEUTRAL = {_PROBA: 0.5 + 1e-6, _DECISION: 0}
 
 
-def classify(
-    model: Any, flow: Flow, method: str | None = None
-) -> tuple[Tensor, Tensor]:
+def classify(model: Any, flow: Flow, method: str | None = None) -> _Outputs:
     """Give the labels, and the scores of a method: by default any probabilities."""
     *steps, last = flatten(model)
-    flow = transform(steps, flow)
+    flow = add_steps(steps, flow)
     if (convert := _CONVERTERS.get(type(last))) is None:
         label, scores = by_skl2onnx(last, flow, method).values()
         return label, scores
     with naming(last):
-        label, scores = convert(last, flow, method or _first(last, _PROBA, _DECISION))
-    return label, scores
+        return convert(last, flow, method or _first(last, _PROBA, _DECISION))
 
 
-def _ours(model: PMIClassifier, flow: Flow, method: str) -> tuple[Tensor, Tensor]:
-    logits = forward.transform(flow.columns[0].reshape(-1), graph_model([model]))
+def _ours(model: PMIClassifier, flow: Flow, method: str) -> _Outputs:
+    logits = read_text([model], flow.columns[0])
     kind = model._scores.target_type
     if kind == "multilabel":
         label, shares = (logits > 0).cast(np.int64), logits.apply("Sigmoid")
@@ -53,7 +50,7 @@ def _ours(model: PMIClassifier, flow: Flow, method: str) -> tuple[Tensor, Tensor
     return label, shares if method == _PROBA else logits
 
 
-def _calibrated(model: Any, flow: Flow, _: str) -> tuple[Tensor, Tensor]:
+def _calibrated(model: Any, flow: Flow, _: str) -> _Outputs:
     first, *others = (_calibrate(x, flow) for x in model.calibrated_classifiers_)
     mean = sum(others, first) / (1 + len(others))
     return _best(model, mean), mean
@@ -86,7 +83,7 @@ def _isotonic(scores: Tensor, place: int, calibrator: Any) -> Tensor:
     return ramps.at_least(0).at_most(1) @ ramps.like(np.diff(y, prepend=0)[:, None])
 
 
-def _thresholded(model: Any, flow: Flow, method: str) -> tuple[Tensor, Tensor]:
+def _thresholded(model: Any, flow: Flow, method: str) -> _Outputs:
     inner, asked = getattr(model, "estimator_", model.estimator), model.response_method
     asked = _first(inner, _PROBA, _DECISION) if asked == "auto" else asked
     decisive = classify(inner, flow, asked)[1]
@@ -102,7 +99,7 @@ def _thresholded(model: Any, flow: Flow, method: str) -> tuple[Tensor, Tensor]:
     return label, decisive if method == asked else classify(inner, flow, method)[1]
 
 
-def _one_vs_rest(model: Any, flow: Flow, method: str) -> tuple[Tensor, Tensor]:
+def _one_vs_rest(model: Any, flow: Flow, method: str) -> _Outputs:
     decisive = scores = _of_members(model, flow, method)
     # Labels go by decisions, with which not every member's probabilities agree.
     asked = _first(model, _DECISION, _PROBA)
@@ -122,7 +119,7 @@ def _one_vs_rest(model: Any, flow: Flow, method: str) -> tuple[Tensor, Tensor]:
     return label, scores
 
 
-def _one_vs_one(model: Any, flow: Flow, _: str) -> tuple[Tensor, Tensor]:
+def _one_vs_one(model: Any, flow: Flow, _: str) -> _Outputs:
     """Count the votes of all pairs, and break ties by their decisions."""
     n, method = len(model.classes_), _first(model.estimator, _DECISION, _PROBA)
     decisions = _of_members(model, flow, method)
@@ -164,7 +161,7 @@ def _names(model: Any, numbers: Tensor) -> Tensor:
     return numbers.graph.constant(names, dtype)[numbers]
 
 
-_CONVERTERS: dict[type, Any] = {
+_CONVERTERS: dict[type, Callable[[Any, Flow, str], _Outputs]] = {
     PMIClassifier: _ours,
     CalibratedClassifierCV: _calibrated,
     FixedThresholdClassifier: _thresholded,

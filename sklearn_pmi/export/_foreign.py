@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._estimator.columns import as_dense
+from .._runtime.extras import import_extra
 from .._runtime.types import Array
 from .._text.documents import is_missing
 from ._check import differing, naming, outputs_of, refuse, run
-from ._graph.builder import Tensor, hstack
-from ._skl2onnx import convert_alone
+from ._graph.builder import OPSETS, Tensor, hstack
 
 MISSING = "\uffff"  # no character of Unicode, so it is no category and has no token
 _ROUNDING = 1e-6  # of a feature, as a share of its size plus a tenth
@@ -29,6 +29,13 @@ class Flow(NamedTuple):
     def joined(self, dtype: str = "f4") -> Tensor:
         return hstack(x.cast(dtype) for x in self.columns)
 
+    def apart(self) -> list[Tensor]:
+        """Give each column of X as a table of its own."""
+        if (width := np.shape(self.X)[1]) == len(self.columns):
+            return self.columns
+        table = self.joined("f8")
+        return [table.part(i, i + 1, axis=1) for i in range(width)]
+
 
 def by_skl2onnx(step: Any, flow: Flow, method: str | None = None) -> dict[str, Tensor]:
     """Give a step's outputs by name. With a method, only the last is of use."""
@@ -39,7 +46,7 @@ def by_skl2onnx(step: Any, flow: Flow, method: str | None = None) -> dict[str, T
     with naming(step):
         inputs, values = _inputs(step, flow)
         feed = {f"input{i}": value for i, value in enumerate(values)}
-        proto = convert_alone(step, feed, raw_scores=method == "decision_function")
+        proto = _convert(step, feed, raw_scores=method == "decision_function")
         found, right = run(proto, feed), outputs(flow.X)
         # Some converters give (d, -d) for a decision d between two classes.
         is_binary = np.ndim(right[-1]) == 1 and np.shape(found[-1])[1:] == (2,)
@@ -62,19 +69,39 @@ def by_skl2onnx(step: Any, flow: Flow, method: str | None = None) -> dict[str, T
     return dict(zip((x.name for x in proto.graph.output), tensors, strict=True))
 
 
+def _convert(step: Any, feed: dict[str, Array], raw_scores: bool) -> Any:
+    skl2onnx = import_extra("skl2onnx", "export")
+    try:
+        alias = skl2onnx.get_model_alias(type(step))
+    except RuntimeError:
+        raise ValueError("skl2onnx has no converter for it") from None
+    allowed = skl2onnx.common._registration.get_converter(alias).get_allowed_options()
+    # By default, a classifier would give its probabilities as a list of maps.
+    wanted = {"zipmap": False, "raw_scores": raw_scores}
+    guess = skl2onnx.common.data_types._guess_numpy_type
+    inputs = [(name, guess(x.dtype, [None, x.shape[1]])) for name, x in feed.items()]
+    options = {id(step): {x: wanted[x] for x in wanted if x in (allowed or ())}}
+    return skl2onnx.convert_sklearn(
+        step, initial_types=inputs, target_opset=OPSETS, options=options
+    )
+
+
 def _inputs(step: Any, flow: Flow) -> tuple[list[Tensor], list[Array]]:
-    """Give a table of numbers, or each column apart if they are texts or categories."""
-    categories = getattr(step, "categories_", [[]] * len(flow.columns))
-    if not hasattr(step, "categories_") and flow.columns[0].dtype != object:
-        return [flow.joined()], [as_dense(flow.X).astype("f4")]
-    inputs = []
-    for x, known in zip(flow.columns, categories, strict=True):
+    """Give a table of numbers, or for an encoder of categories each column apart."""
+    if not hasattr(step, "categories_"):
+        if all(x.dtype != object for x in flow.columns):
+            return [flow.joined()], [as_dense(flow.X).astype("f4")]
+        if hasattr(step, "predict"):
+            raise ValueError("it must come after the features, and not hold them")
+        # TfidfVectorizer's graph splits words at accents, which a sample may not show.
+        raise ValueError("only Python can read strings as it does")
+    cells, inputs = np.asarray(flow.X, object), []
+    for x, known in zip(flow.apart(), step.categories_, strict=True):
         blank = next((str(name) for name in known if is_missing(name)), MISSING)
         if x.dtype == object:  # skl2onnx knows a missing category by its str
             inputs.append(x.unless(x.is_in([MISSING]), blank))
         else:
             inputs.append(x.cast("f4" if x.dtype.kind == "f" else np.int64))
-    cells = np.asarray(flow.X, object).reshape(len(flow.X), -1)
     return inputs, [cells[:, [i]].astype(x.dtype) for i, x in enumerate(inputs)]
 
 

@@ -17,9 +17,10 @@ from ._refusals import portable_features
 from ._tokenizer_json import UNKNOWN, describe, vocabulary
 
 _MOST_LOST = 0.05  # the share of the tokens that may be pairs of characters
+_MODELS = "sentence_transformers.models"
 _MODULES = [
-    ("0", ".", "sentence_transformers.models.StaticEmbedding"),
-    ("1", "1_Normalize", "sentence_transformers.models.Normalize"),
+    {"idx": 0, "name": "0", "path": ".", "type": f"{_MODELS}.StaticEmbedding"},
+    {"idx": 1, "name": "1", "path": "1_Normalize", "type": f"{_MODELS}.Normalize"},
 ]
 
 
@@ -54,10 +55,6 @@ def to_model2vec(features: Any, folder: FilePath) -> None:
         "normalize": True,
         "max_length": None,
     }
-    modules = [
-        {"idx": i, "name": name, "path": path, "type": kind}
-        for i, (name, path, kind) in enumerate(_MODULES)
-    ]
     safetensors = import_extra("safetensors.numpy", "export")
     tokenizer = json.dumps(describe(model.tokenizer, tokens))
     import_extra("tokenizers", "export").Tokenizer.from_str(tokenizer)  # it must parse
@@ -65,7 +62,7 @@ def to_model2vec(features: Any, folder: FilePath) -> None:
         Path(folder, "model.safetensors"): safetensors.save({"embeddings": rows}),
         Path(folder, "tokenizer.json"): tokenizer.encode(),
         Path(folder, "config.json"): json.dumps(config, indent=2).encode(),
-        Path(folder, "modules.json"): json.dumps(modules, indent=2).encode(),
+        Path(folder, "modules.json"): json.dumps(_MODULES, indent=2).encode(),
     }
     taken = list(filter(Path.exists, files))
     if taken and _keys_of(Path(folder, "config.json")) != config.keys():
@@ -98,7 +95,6 @@ def _keys_of(path: Path) -> Any:
 
 
 def _refuse_wrong_rows(table: Table, tokenizer: Tokenizer) -> None:
-    cure = "Use to_onnx, or save and load."
     if not table.words:
         raise ValueError(
             "This model knows all its words by their hashes alone, and the format "
@@ -113,7 +109,8 @@ def _refuse_wrong_rows(table: Table, tokenizer: Tokenizer) -> None:
         if share > _MOST_LOST:
             raise ValueError(
                 f"{share:.0%} of this model's tokens are pairs of characters, which "
-                f"the format cannot find, so its rows would be wrong. {cure}"
+                "the format cannot find, so its rows would be wrong. Use to_onnx, or "
+                "save and load."
             )
     if not table.unit:
         raise ValueError(

@@ -15,7 +15,7 @@ from ._classifiers import classify
 from ._foreign import MISSING, Flow, by_skl2onnx
 from ._graph.builder import Graph, Tensor
 from ._probes import probes
-from ._steps import transform
+from ._steps import add_steps
 
 # How a missing cell arrives: onnxruntime passes NaN, None and pandas' NA through str.
 _BLANKS = {"", "nan", "None", "<NA>"}
@@ -92,9 +92,9 @@ def _convert(model: Any, flow: Flow) -> dict[str, Tensor]:
         label, scores = classify(model, flow)
         return {"label": label, "probabilities": scores}
     if hasattr(last, "predict"):
-        return by_skl2onnx(last, transform(steps, flow))
+        return by_skl2onnx(last, add_steps(steps, flow))
     with naming(last):
-        return {"rows": transform([*steps, last], flow).joined()}
+        return {"rows": add_steps([*steps, last], flow).joined()}
 
 
 def _describe(graph: Graph, name: str, value: Any) -> Any:

@@ -1,6 +1,6 @@
 """Make the rows on which a graph is checked, from what the model has learned."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -22,13 +22,13 @@ _WORDS = 20_000  # the commonest, of which texts are made
 
 def probes(model: Any, example: Any) -> tuple[Any, dict[str, Array]]:
     """Give some rows as the model takes them, and as its graph does."""
-    samples = dict(_samples(model, example, []))
+    samples = dict(_samples(flatten(model), example, []))
     if not samples:
-        first = [*flatten(model), None][0]
+        first = type([*flatten(model), None][0]).__name__
         raise TypeError(
             "to_onnx needs a model that starts with a one-step estimator, or with the "
             "parts up to the step that pools, alone or in a FeatureUnion or a "
-            f"ColumnTransformer; this one starts with {type(first).__name__}."
+            f"ColumnTransformer; this one starts with {first}, and has none there."
         )
     if None in samples:
         given: Any = [] if example is None else np.ravel(np.asarray(example, object))
@@ -48,9 +48,9 @@ def probes(model: Any, example: Any) -> tuple[Any, dict[str, Array]]:
     return nw.from_dict(lists, backend=frame.implementation).to_native(), feed
 
 
-def _samples(model: Any, X: Any, columns: list[Hashable]) -> Iterator[tuple[Any, Any]]:
+def _samples(steps: list[Any], X: Any, columns: list[Any]) -> Iterator[tuple[Any, Any]]:
     """Yield each column of texts or categories, with values. A lone text is None."""
-    steps = [step for step in flatten(model) if not isinstance(step, SimpleImputer)]
+    steps = [step for step in steps if not isinstance(step, SimpleImputer)]
     first: Any = steps[0] if steps else None
     features, rest = find_features(steps)
     if features:
@@ -63,12 +63,15 @@ def _samples(model: Any, X: Any, columns: list[Hashable]) -> Iterator[tuple[Any,
             yield column, np.append(known, new) if known.dtype == object else known
     elif takes_table(first):
         _check_table(first, X)
-        for branch in branches(first, X):
-            yield from _samples(branch.step, branch.X, branch.columns)
+        found = list(branches(first, X))
+        # If it only picks a column, the steps after it read that.
+        later = steps[1:] if len(found) == 1 and not flatten(found[0].step) else []
+        for branch in found:
+            yield from _samples(flatten(branch.step) + later, branch.X, branch.columns)
     else:
-        members = [x for _, x in getattr(first, "transformer_list", [])]
-        for inner in members or wrapped(first)[:1]:
-            yield from _samples(inner, X, columns)
+        inners = [x for _, x in getattr(first, "transformer_list", [])]
+        for inner in inners or wrapped(first)[:1]:
+            yield from _samples(flatten(inner), X, columns)
 
 
 def _check_table(step: Any, example: Any) -> None:

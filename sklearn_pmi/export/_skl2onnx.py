@@ -1,4 +1,4 @@
-"""Our steps as operators of skl2onnx.
+"""Offer skl2onnx the graph that to_onnx writes for our steps.
 
 The parts make one table of terms between them, so the last of a chain of our steps
 writes the graph of them all, from the text that the first was given.
@@ -14,11 +14,10 @@ from .._phrase_joiner import PhraseJoiner
 from .._pmi_svd_embedder import PMISVDEmbedder
 from .._pmi_vectorizer import PMIVectorizer
 from .._runtime.extras import import_extra
-from .._runtime.types import Array
 from .._target_pmi_vectorizer import TargetPMIVectorizer
 from ._graph.builder import OPSETS, Graph, Tensor
-from ._graph.forward import transform
 from ._refusals import graph_model
+from ._steps import read_text
 
 _STEPS = (
     PMIVectorizer,
@@ -44,25 +43,6 @@ def register_onnx_converters() -> None:
     skl2onnx.update_registered_parser(FrozenEstimator, _parse_frozen)
 
 
-def convert_alone(step: Any, feed: dict[str, Array], raw_scores: bool) -> Any:
-    """Give skl2onnx's graph of one step, for inputs like these."""
-    register_onnx_converters()  # the step may hold ours
-    skl2onnx = import_extra("skl2onnx", "export")
-    try:
-        alias = skl2onnx.get_model_alias(type(step))
-    except RuntimeError:
-        raise ValueError("skl2onnx has no converter for it") from None
-    allowed = skl2onnx.common._registration.get_converter(alias).get_allowed_options()
-    # By default, a classifier would give its probabilities as a list of maps.
-    wanted = {"zipmap": False, "raw_scores": raw_scores}
-    guess = skl2onnx.common.data_types._guess_numpy_type
-    inputs = [(name, guess(x.dtype, [None, x.shape[1]])) for name, x in feed.items()]
-    options = {id(step): {x: wanted[x] for x in wanted if x in (allowed or ())}}
-    return skl2onnx.convert_sklearn(
-        step, initial_types=inputs, target_opset=OPSETS, options=options
-    )
-
-
 def _parse(scope: Any, step: Any, inputs: list[Any], custom_parsers: Any = None) -> Any:
     types = import_extra("skl2onnx.common.data_types", "export")
     operator = scope.declare_local_operator(f"SklearnPmi{type(step).__name__}", step)
@@ -84,11 +64,9 @@ def _parse(scope: Any, step: Any, inputs: list[Any], custom_parsers: Any = None)
     return [rows]
 
 
-def _parse_frozen(
-    scope: Any, frozen: Any, inputs: list[Any], custom_parsers: Any = None
-) -> Any:
+def _parse_frozen(scope: Any, frozen: Any, inputs: list[Any], **options: Any) -> Any:
     parse = import_extra("skl2onnx._parse", "export")._parse_sklearn
-    return parse(scope, frozen.estimator, inputs, custom_parsers=custom_parsers)
+    return parse(scope, frozen.estimator, inputs, **options)
 
 
 def _set_shape(operator: Any) -> None:
@@ -106,8 +84,8 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         )
     output = operator.outputs[0].full_name
     graph = Graph(f"{output}.")
-    text = Tensor(graph, operator.inputs[0].full_name, object).reshape(-1)
-    transform(text, graph_model(operator.steps)).named(output)
+    text = Tensor(graph, operator.inputs[0].full_name, object)
+    read_text(operator.steps, text).named(output)
     for node in graph.nodes:
         node.name = node.output[0]
     container.nodes += graph.nodes

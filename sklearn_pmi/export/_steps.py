@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from sklearn import preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion
+from sklearn.preprocessing import RobustScaler, StandardScaler
 
 from .._estimator.columns import as_dense, branches
-from .._estimator.find_model import find_features, flatten
+from .._estimator.find_model import find_features, flatten, members, transform
 from .._text.documents import is_missing
 from ._check import naming
 from ._foreign import MISSING, Flow, by_skl2onnx
@@ -18,52 +18,47 @@ from ._graph.builder import Tensor
 from ._refusals import graph_model
 
 
-def transform(steps: list[Any], flow: Flow) -> Flow:
+def read_text(steps: list[Any], text: Tensor) -> Tensor:
+    """Add our own steps to the graph: from strings to rows, or to logits."""
+    return forward.transform(text.reshape(-1), graph_model(steps))
+
+
+def add_steps(steps: list[Any], flow: Flow) -> Flow:
     """Add some transformers to the graph."""
     while steps:
         features, rest = find_features(steps)
         taken = steps[: len(steps) - len(rest)] if features else steps[:1]
         if features:
-            text = flow.columns[0].reshape(-1)
-            columns = [forward.transform(text, graph_model(taken))]
+            columns = [read_text(taken, flow.columns[0])]
         else:
             with naming(steps[0]):
                 columns = _of_transformer(steps[0], flow)
-        X, steps = flow.X, steps[len(taken) :]
-        for step in taken:
-            X = step.transform(X)
-        flow = Flow(X, columns)
+        flow, steps = Flow(transform(taken, flow.X), columns), steps[len(taken) :]
     return flow
 
 
 def _of_transformer(step: Any, flow: Flow) -> list[Tensor]:
-    kind, (X, columns) = type(step), flow
-    if kind is preprocessing.FunctionTransformer and not step.func:  # "passthrough"
-        return columns
-    if kind is SimpleImputer and len(columns) == step.n_features_in_:
-        return _impute(step, columns)
-    if kind in (preprocessing.StandardScaler, preprocessing.RobustScaler):
+    kind = type(step)
+    if kind is SimpleImputer:
+        return _impute(step, flow.apart())
+    if kind in (StandardScaler, RobustScaler):
         return [_scale(step, flow)]
     if kind is FeatureUnion:
-        weights = step.transformer_weights or {}
-        parts = [
-            (member, flow, weights.get(name, 1))
-            for name, member in step.transformer_list
-            if member != "drop"
-        ]
+        parts = [(member, flow, factor) for _, member, factor in members(step)]
     elif kind is ColumnTransformer:
-        names = getattr(X, "columns", range(len(columns)))
+        columns = flow.apart()
+        names = getattr(flow.X, "columns", range(len(columns)))
         by_name = dict(zip(names, columns, strict=True))
         parts = [
             (x.step, Flow(x.X, [by_name[name] for name in x.columns]), x.factor)
-            for x in branches(step, X)
+            for x in branches(step, flow.X)
         ]
     else:
         return list(by_skl2onnx(step, flow, "transform").values())[-1:]
     return [
         column if factor == 1 else column.cast("f4") * factor
         for member, given, factor in parts
-        for column in transform(flatten(member), given).columns
+        for column in add_steps(flatten(member), given).columns
     ]
 
 

@@ -17,9 +17,10 @@ from ._shares import Shares, add_up, share_out
 def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
     """Share a linear model's decision out among the words of a text, exactly.
 
-    The shares and the intercept add up to the model's ``decision_function`` for the
-    label (negated for the first of two classes), or to a regressor's prediction. What
-    the pieces of a word add goes to that word, also if the fit never saw it.
+    The shares and the intercept of the :class:`Explanation` add up to the model's
+    ``decision_function`` for the label (negated for the first of two classes), or to a
+    regressor's prediction. What the pieces of a word add goes to that word, also if the
+    fit never saw it.
 
     Parameters
     ----------
@@ -38,10 +39,6 @@ def explain(pipeline: Any, text: Any, label: Any = None) -> Explanation:
         The class to explain; by default the predicted one. With several labels or
         targets, it is the number of one, and by default the likeliest label. Where each
         target has classes of its own, ``(target, class)`` names one of them.
-
-    Returns
-    -------
-    Explanation
 
     Examples
     --------

@@ -9,7 +9,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 
 from .._estimator.columns import as_dense
-from .._estimator.find_model import flatten, wrapped
+from .._estimator.find_model import flatten, transform, wrapped
 from .._model.model import Model
 from .._pmi_classifier import PMIClassifier
 from .._runtime.types import Array
@@ -30,12 +30,6 @@ class LinearForm(NamedTuple):
 
 def as_flat(values: Any) -> Array:
     return as_dense(values).ravel()
-
-
-def transform(steps: list[Any], X: Any) -> Any:
-    for step in steps:
-        X = step.transform(X)
-    return X
 
 
 def linear_form(model: Any, X: Any, label: Any) -> LinearForm:
@@ -72,66 +66,39 @@ def class_weights(model: Model) -> Array:
 
 def _of_classifier(model: PMIClassifier, X: Any, label: Any) -> LinearForm:
     (coverage,), head = model.coverage(X), model._head
-    weights = coverage * class_weights(model._model)
-    intercepts = coverage * head.bias + head.offset
-    return _pick(model, label, _decide(model, X), weights, intercepts, [model])
-
-
-def _pick(
-    model: Any, label: Any, values: Array, weights: Array, intercepts: Array, steps: Any
-) -> LinearForm:
-    """Pick one decision. The first of two classes has that of the second, negated."""
-    if not hasattr(model, "classes_"):
-        place, label = _choose_target(len(values), label)
-    else:
-        if len(values) < len(model.classes_):
-            weights, intercepts, values = (
-                np.concatenate([-x, x]) for x in (weights, intercepts, values)
-            )
-        place, label = _choose(model.classes_, values, label)
-    return LinearForm(label, [(steps, weights[place])], float(intercepts[place]))
+    place, sign, label = _choose_decision(model, _decide(model, X), label)
+    weights = sign * coverage * class_weights(model._model)[place]
+    intercept = sign * (coverage * head.bias[place] + head.offset)
+    return LinearForm(label, [([model], weights)], float(intercept))
 
 
 def _single(model: Any, row: Any, label: Any) -> LinearForm:
-    classes = getattr(model, "classes_", None)
-    by_pairs = (
-        hasattr(model, "support_vectors_") and classes is not None and len(classes) > 2
-    )
+    classes = getattr(model, "classes_", ())
+    by_pairs = hasattr(model, "support_vectors_") and len(classes) > 2
     if by_pairs or not hasattr(model, "coef_"):
         raise _not_linear(model)
-    values = as_flat(model.predict(row)) if classes is None else _decide(model, row)
-    weights, intercepts = (
-        np.atleast_2d(as_dense(model.coef_)),
-        as_flat(model.intercept_),
-    )
-    x = as_flat(row)
-    # A link function shows as a mismatch.
-    if weights.shape != (len(values), len(x)) or not np.allclose(
-        weights @ x + intercepts,
-        values,
-        rtol=0,
-        atol=1e-4 * (np.abs(weights) @ np.abs(x) + np.abs(intercepts)).max(),
-    ):
+    values = _decide(model, row) if len(classes) else as_flat(model.predict(row))
+    weights, x = np.atleast_2d(as_dense(model.coef_)), as_flat(row)
+    if weights.shape != (len(values), len(x)):
         raise _not_linear(model)
-    intercepts = np.broadcast_to(intercepts, len(values))
-    return _pick(model, label, values, weights, intercepts, [])
+    intercepts = np.broadcast_to(as_flat(model.intercept_), len(values))
+    rounding = 1e-4 * (np.abs(weights) @ np.abs(x) + np.abs(intercepts)).max()
+    if not np.allclose(weights @ x + intercepts, values, rtol=0, atol=rounding):
+        raise _not_linear(model)  # it has a link function
+    place, sign, label = _choose_decision(model, values, label)
+    intercept = float(sign * intercepts[place])
+    return LinearForm(label, [([], sign * weights[place])], intercept)
 
 
 def _one_vs_rest(model: Any, X: Any, label: Any) -> LinearForm:
     members, values = model.estimators_, _decide(model, X)
     # A label that all rows had, or none, gets a stand-in that gives a constant.
     learned = [isinstance(member, type(model.estimator)) for member in members]
-    if len(members) == 1 and len(model.classes_) == 2:
-        side, label = _choose(model.classes_, np.append(-values, values), label)
-        place = 0
-    else:
-        place, label = _choose(
-            model.classes_, np.where(learned, values, -np.inf), label
-        )
-        side = 1
+    eligible = np.where(learned, values, -np.inf)
+    place, sign, label = _choose_decision(model, eligible, label)
     if not learned[place]:
         return LinearForm(label, [], float(values[place]))
-    return linear_form(members[place], X, side)._replace(label=label)
+    return linear_form(members[place], X, int(sign > 0))._replace(label=label)
 
 
 def _several_classifiers(members: list[Any], X: Any, label: Any) -> LinearForm:
@@ -153,23 +120,36 @@ def _decide(model: Any, X: Any) -> Array:
     return as_flat(model.decision_function(X))
 
 
-def _choose(classes: Any, values: Array, label: Any) -> tuple[int, Any]:
-    """Give a class's position and the class. None stands for the highest value."""
-    labels = np.asarray(classes).tolist()
-    if label is not None and label not in labels:
-        raise ValueError(f"label must be one of {labels[:20]}; got {label!r}.")
-    place = int(values.argmax()) if label is None else labels.index(label)
-    return place, labels[place]
+def _choose_decision(model: Any, values: Array, label: Any) -> tuple[int, int, Any]:
+    """Give the number and the sign of a label's decision, by default the highest.
+
+    The first of two classes has the decision of the second, negated.
+    """
+    if not hasattr(model, "classes_"):
+        place, label = _choose_target(len(values), label)
+        return place, 1, label
+    labels = np.asarray(model.classes_).tolist()
+    is_binary = len(values) < len(labels)
+    best = int(values[0] > 0 if is_binary else values.argmax())
+    place = best if label is None else _find(label, labels)
+    return (0, 2 * place - 1, labels[place]) if is_binary else (place, 1, labels[place])
 
 
 def _choose_target(n_targets: int, label: Any) -> tuple[int, Any]:
     if label is not None:
-        return _choose(range(n_targets), np.zeros(n_targets), label)
+        place = _find(label, list(range(n_targets)))
+        return place, place
     if n_targets > 1:
         raise ValueError(
             f"The model has {n_targets} targets; give the number of one as label."
         )
     return 0, None
+
+
+def _find(label: Any, labels: list[Any]) -> int:
+    if label not in labels:
+        raise ValueError(f"label must be one of {labels[:20]}; got {label!r}.")
+    return labels.index(label)
 
 
 def _not_linear(model: Any) -> TypeError:

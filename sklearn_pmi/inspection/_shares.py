@@ -11,14 +11,14 @@ from sklearn.preprocessing import StandardScaler
 
 from .._cooccurrence_vectorizer import CooccurrenceVectorizer
 from .._estimator.columns import branches, output_owners, takes_table
-from .._estimator.find_model import Features, find_features, flatten, take_apart
+from .._estimator.find_model import Features, find_features, flatten, members, transform
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._text.containers import column_name, read_documents
 from .._text.documents import Document
 from .._text.tokenize import token_lists
 from ._explanation import UNNAMED
-from ._linear_form import as_flat, transform
+from ._linear_form import as_flat
 from ._shading import spread
 
 
@@ -73,12 +73,9 @@ def add_up(items: Iterable[tuple[str, float]]) -> dict[str, float]:
 
 def _of_union(union: Any, X: Any, weights: Array, column: Hashable) -> list[Shares]:
     found, start = [], 0
-    for name, member in union.transformer_list:
-        if member == "drop":
-            continue
+    for name, member, factor in members(union):
         steps = flatten(member)
         row = as_flat(transform(steps, X))
-        factor = (union.transformer_weights or {}).get(name, 1)
         own = weights[start : start + len(row)] * factor
         start += len(row)
         shares = (
@@ -111,21 +108,20 @@ def _of_table(step: Any, table: Any, weights: Array) -> list[Shares]:
 def _of_text(
     features: Features, document: Document, weights: Array, column: Hashable
 ) -> Shares:
-    names, rows, constant = take_apart(features, document)
-    shares = add_up(zip(names, (rows @ weights).tolist(), strict=True))
+    model, joiners, owner = features
     text = document if isinstance(document, str) else " ".join(document)
-    for joiner in features.joiners:
-        (document,) = joiner.transform([document])
-    tokenizer = features.model.tokenizer
-    (tokens,) = token_lists(next(tokenizer.chunks([document], Workers(1))))
+    chunk = next(model.tokenizer.chunks(transform(joiners, [document]), Workers(1)))
+    names, rows, constant = model.parts(chunk, owner._function())
+    shares = add_up(zip(names, (rows @ weights).tolist(), strict=True))
+    (tokens,) = token_lists(chunk)
     # Outside vectors may spell a word in another way than its token.
     known = set(tokens)
     respelt = add_up(
-        (name if name in known or " " in name else tokenizer.fold(name), share)
+        (name if name in known or " " in name else model.tokenizer.fold(name), share)
         for name, share in shares.items()
     )
     values = spread(tokens, respelt)
-    for joiner in features.joiners:
+    for joiner in joiners:
         tokens = [token.replace(joiner.delimiter or " ", " ") for token in tokens]
     return Shares(shares, float(constant @ weights), column, (text, tokens, values))
 

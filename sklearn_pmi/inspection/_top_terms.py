@@ -64,9 +64,8 @@ def top_terms(
         )
     is_word = np.array(list(map(_is_word, words)), bool)
     known = np.flatnonzero(is_word & (counts > 0))
-    rows = rows[known] * (
-        np.sqrt(np.minimum(counts[known, None], max(_COMMON * counts.sum(), _OFTEN)))
-    ).astype(np.float32)
+    capped = np.minimum(counts[known, None], max(_COMMON * counts.sum(), _OFTEN))
+    rows = rows[known] * np.sqrt(capped).astype(np.float32)
     lists = []
     for direction in directions.astype(np.float32):
         scores = rows @ direction

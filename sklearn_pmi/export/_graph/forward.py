@@ -32,18 +32,19 @@ class _Bags(NamedTuple):
     words: Strings
     keys: Tensor  # 0 for a word that counts for nothing, and for the end of a text
     counts: Tensor  # words x texts
-    ids: Tensor  # each token's word,
+    token_keys: Tensor  # each token's key,
     texts: Tensor  # its text,
     is_end: Tensor  # and whether it stands for the end of that
     n_texts: Tensor
 
 
-class _Found(NamedTuple):
-    """What one table has for the words of a block."""
+class _Words:
+    """The words of a block in one table."""
 
-    sums: Tensor  # texts x columns
-    known: Tensor  # for each word, its coverage: 0 if not even a piece has a row
-    is_new: Tensor  # for each piece, whether the table lacks both it and its word
+    def __init__(self, bags: _Bags, table: KeyedRows) -> None:
+        self.rows, self.index = table.rows, KeyIndex(bags.keys.graph, table.keys)
+        self.numbers = self.index.find(bags.keys)
+        self.is_unseen = self.numbers.equals(self.index.count)
 
 
 def transform(texts: Tensor, model: Model) -> Tensor:
@@ -63,9 +64,8 @@ def transform(texts: Tensor, model: Model) -> Tensor:
         return [go_on, rows]
 
     (blocks,) = texts.graph.loop(n_blocks, one_block)
-    return blocks.reshape(-1, len(model.head.bias) if model.head else model.width)[
-        :n_texts
-    ]
+    width = len(model.head.bias) if model.head else model.width
+    return blocks.reshape(-1, width)[:n_texts]
 
 
 def _read(texts: Tensor, n_texts: Tensor, model: Model) -> _Bags:
@@ -80,29 +80,22 @@ def _read(texts: Tensor, n_texts: Tensor, model: Model) -> _Bags:
     firsts, ids = keys.unique()
     owners = is_end.cumsum(exclusive=True)
     counts = _count(ids, firsts.size(), owners, n_texts)
-    return _Bags(
-        tokens.select(firsts), keys[firsts], counts, ids, owners, is_end, n_texts
-    )
+    words = tokens.select(firsts)
+    return _Bags(words, keys[firsts], counts, keys, owners, is_end, n_texts)
 
 
 def _rows(bags: _Bags, model: Model) -> tuple[Tensor, Tensor]:
     """Give the rows, and how well each word is known."""
-    graph = bags.keys.graph
     table, scores = model.table.flattened(), model.scores
     if table.pooling == "sublinear":
         bags = bags._replace(counts=_damped(bags.counts))
-    index = KeyIndex(graph, table.keys)
-    numbers = index.find(bags.keys)
-    is_unseen = needs_pieces = numbers.equals(index.count)
-    if scores:
-        score_index = KeyIndex(graph, scores.keys)
-        score_numbers = score_index.find(bags.keys)
-        needs_pieces = is_unseen | score_numbers.equals(score_index.count)
-    pieces = _pieces(bags, needs_pieces, model)
-    rows, known = _embed(bags, table, index, numbers, pieces)
+    words = _Words(bags, table)
     if not scores:
-        return rows, known
-    scored, known = _score(bags, scores, score_index, score_numbers, pieces, known)
+        return _embed(bags, table, words, _pieces(bags, words.is_unseen, model))
+    scored_words = _Words(bags, scores)
+    pieces = _pieces(bags, words.is_unseen | scored_words.is_unseen, model)
+    rows, known = _embed(bags, table, words, pieces)
+    scored, known = _score(bags, scores, scored_words, pieces, known)
     return (rows * scores.dense_scale).join(scored, axis=1), known
 
 
@@ -133,23 +126,22 @@ def _pieces(bags: _Bags, is_wanted: Tensor, model: Model) -> Pieces:
 
 
 def _embed(
-    bags: _Bags, table: Table, index: KeyIndex, numbers: Tensor, pieces: Pieces
+    bags: _Bags, table: Table, words: _Words, pieces: Pieces
 ) -> tuple[Tensor, Tensor]:
     """Give the table's rows, and how well it knows each word."""
-    sums, known, is_new = _look_up(bags, table, index, numbers, pieces)
-    is_unseen = numbers.equals(index.count)
+    sums, known, is_new = _look_up(bags, words, pieces)
     if (outside := table.outside) is not None and len(outside.keys):
-        others = KeyIndex(index.graph, outside.keys)
+        others = KeyIndex(sums.graph, outside.keys)
         places = others.values(outside.numbers, -1)[others.find(bags.keys)]
         padded = np.pad(outside.vectors, [(0, 1), (0, 0)])
-        vectors = index.graph.constant(padded)[places]
-        has_vector = is_unseen & (vectors.reduce("L1") > 0)
+        vectors = sums.graph.constant(padded)[places]
+        has_vector = words.is_unseen & (vectors.reduce("L1") > 0)
         centred = (_unit(vectors) if outside.is_unit else vectors) - outside.mean
         centred *= has_vector.cast("f4").column()
         sums += _add_up(bags.counts, centred) @ outside.axes
         known = known.unless(has_vector, 1)
 
-    is_sketched = is_unseen & (known > 0)
+    is_sketched = words.is_unseen & (known > 0)
     chosen = is_sketched.nonzero()
     counts, keys = bags.counts[chosen], bags.keys[chosen]
     sketch = _add_up(counts, random_rows(keys, table.width)) * table.signature
@@ -166,42 +158,35 @@ def _embed(
 
 
 def _score(
-    bags: _Bags,
-    scores: LabelScores,
-    index: KeyIndex,
-    numbers: Tensor,
-    pieces: Pieces,
-    known: Tensor,
+    bags: _Bags, scores: LabelScores, words: _Words, pieces: Pieces, known: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Give the scores, and how well either table knows each word."""
-    keys = hash_pairs(bags.keys[bags.ids], bags.is_end, bags.texts, bags.n_texts)
+    keys = hash_pairs(bags.token_keys, bags.is_end, bags.texts, bags.n_texts)
+    index, numbers = words.index, words.numbers
     pairs = index.find(keys)
     firsts, ids = pairs.unique()
     pairs = pairs[firsts]
     counts = _damped(_count(ids, firsts.size(), bags.texts, bags.n_texts))
-    found = _look_up(bags, scores, index, numbers, pieces, (pairs, counts))
-    known = known.at_least(found.known)
+    sums, known_here, _ = _look_up(bags, words, pieces, (pairs, counts))
+    known = known.at_least(known_here)
     is_counted = (known > 0).join(pairs < index.count)
     squares = index.values(scores.squares[:-1], scores.squares[-1])[numbers.join(pairs)]
     counts = bags.counts.join(counts)
     totals = _add_up(counts * counts, squares.where(is_counted, 0).column())
-    return found.sums / totals.at_least(1).apply("Sqrt") + scores.bias, known
+    return sums / totals.at_least(1).apply("Sqrt") + scores.bias, known
 
 
 def _look_up(
-    bags: _Bags,
-    table: KeyedRows,
-    index: KeyIndex,
-    numbers: Tensor,
-    pieces: Pieces,
-    *more: tuple[Tensor, Tensor],
-) -> _Found:
+    bags: _Bags, words: _Words, pieces: Pieces, *more: tuple[Tensor, Tensor]
+) -> tuple[Tensor, Tensor, Tensor]:
     """Add up each word's own row, or else those of its pieces.
 
-    `more` has the numbers and counts of other rows, so that the table is read once.
+    Also give each word's coverage, which is 0 if not even a piece has a row, and mark
+    the pieces that the table lacks together with their words. `more` has the numbers
+    and counts of other rows to add, so that the table is read once.
     """
-    is_known = numbers < index.count
-    of_pieces, stands_in = index.find(pieces.keys), ~is_known[pieces.words]
+    index, numbers = words.index, words.numbers
+    of_pieces, stands_in = index.find(pieces.keys), words.is_unseen[pieces.words]
     used = (stands_in & (of_pieces < index.count)).nonzero()
     owners = pieces.words[used]
     selected = numbers.join(of_pieces[used], *(x for x, _ in more))
@@ -210,11 +195,9 @@ def _look_up(
         (x >= 0).totals(x, numbers.size()).cast("f4") for x in (owners, pieces.words)
     )
     share = hits / (n_pieces + 1)
-    return _Found(
-        _add_up(counts, take_rows(index, table.rows, selected)),
-        (share * share).unless(is_known, 1),
-        stands_in & of_pieces.equals(index.count),
-    )
+    sums = _add_up(counts, take_rows(index, words.rows, selected))
+    is_new = stands_in & of_pieces.equals(index.count)
+    return sums, (share * share).where(words.is_unseen, 1), is_new
 
 
 def _count(ids: Tensor, n_ids: Tensor, texts: Tensor, n_texts: Tensor) -> Tensor:

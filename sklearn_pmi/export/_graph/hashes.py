@@ -35,10 +35,9 @@ def hash_words(words: Strings) -> Tensor:
         longest = left.reduce("Max", 0)
         n_steps = (left.reduce("Sum", 0) * 2 // n).at_least(16).at_most(longest)
         steps = graph.constant(0).apply("Range", n_steps, 1)
-        places = (steps.column() + (words.starts[active] + done)).at_most(
-            codes.size() - 1
-        )
-        states = graph.scan(lambda key, x: mix(key + x), keys[active], codes[places])
+        places = steps.column() + (words.starts[active] + done)
+        rows = codes[places.at_most(codes.size() - 1)]
+        states = graph.scan(lambda key, x: mix(key + x), keys[active], rows)
         reached = (left.at_most(n_steps) - 1) * n + active.positions()
         keys = keys.put(active, states.reshape(-1)[reached])
         return [longest > n_steps, keys, done + n_steps]

@@ -45,22 +45,19 @@ def translate(
     # An entry is the one new code, or else says where in the pool the new codes are.
     entries, pool = {}, [0]
     for key, new in table.items():
-        is_one = len(new) == 1
-        entries[key] = (
-            ord(new) if is_one else _SEVERAL + len(pool) * _LONGEST + len(new)
-        )
-        pool += [] if is_one else map(ord, new)
+        if len(new) == 1:
+            entries[key] = ord(new)
+        else:
+            entries[key] = _SEVERAL + len(pool) * _LONGEST + len(new)
+            pool += map(ord, new)
     found = (codes if keys is None else keys).looked_up(entries)
     found = found.where(found > 0, codes)
     growth = (found & _LONGEST - 1).where(found >= _SEVERAL, 1)
     owners, places = spread(growth)
     found = found[owners]
-    in_pool = ((found - _SEVERAL).at_least(0) // _LONGEST + places).where(
-        found >= _SEVERAL, 0
-    )
+    is_pooled = found >= _SEVERAL
+    in_pool = ((found - _SEVERAL).at_least(0) // _LONGEST + places).where(is_pooled, 0)
     pooled = codes.graph.packed(pool)[in_pool].cast(np.int64)
     moved, stops = growth.like([0]).join(growth.cumsum()), sizes.cumsum()
     starts = moved[stops - sizes]
-    return Strings(
-        pooled.where(found >= _SEVERAL, found), starts, moved[stops] - starts
-    )
+    return Strings(pooled.where(is_pooled, found), starts, moved[stops] - starts)
