@@ -104,9 +104,8 @@ class PMISVDEmbedder(PoolingStep):
         non-negative matrix whose columns are the words and whose rows are the contexts.
         "auto" is "window", or "row" with a warning if X is a plain matrix.
     align_to : WordVectors, path or None, default=None
-        The `term_vectors_` of an earlier model. The fit learns afresh, and then turns
-        the rows that :meth:`transform` gives on to that model's axes, so that they can
-        be used with its stored rows and its classifier. `word_vectors_` is not turned.
+        As in :class:`PMIVectorizer`. The rows that :meth:`transform` gives are rotated,
+        and `word_vectors_` is not.
     n_jobs : int or None, default=None
         The number of threads, as in :class:`CooccurrenceVectorizer`.
     random_state : int, RandomState instance or None, default=0

@@ -50,8 +50,8 @@ class PMIVectorizer(OneStep):
         weight. Use 1 to match records, where a model number matters more than meaning.
     align_to : WordVectors, path or None, default=None
         The `term_vectors_` of an earlier model, or the path of them or of that model.
-        The fit learns afresh, and then turns its rows on to that model's axes, so that
-        rows and classifiers that were made with that model stay valid.
+        The fit learns afresh, and then rotates its rows on to that model's axes, so
+        that rows and classifiers that were made with that model stay valid.
     tokenizer : "cjk", callable or None, default="cjk"
         As in :class:`CooccurrenceVectorizer`. With "cjk" or None, and no
         `token_pattern`, each symbol, punctuation mark and emoji is a token too.
@@ -219,8 +219,7 @@ class PMIVectorizer(OneStep):
             recipe = Recipe.of(draft)
             distinct, workers = draft._distinct(X), recipe.workers
             with TokenStore(recipe.tokenizer.chunks(distinct, workers)) as store:
-                with workers.serial_blas():
-                    counts, rule = recipe.count(store, distinct.numbers())
+                counts, rule = recipe.count(store, distinct.numbers())
                 model = recipe.learn(counts, rule, store.word_counts.words)
                 draft._keep(model)
                 if not counts.selection.is_cut:

@@ -185,3 +185,13 @@ def test_a_batch_that_arrives_during_pickling_is_left_out_whole(texts, monkeypat
 
     monkeypatch.setattr(DistinctTotal, "settled", interrupted)
     assert "yak" not in pickle.loads(pickle.dumps(vectorizer)).term_vectors_
+
+
+def test_small_batches_after_a_large_one_do_not_pile_up():
+    vectorizer = PMIVectorizer(4).partial_fit([f"word{i}" for i in range(1000)])
+    for i in range(100):
+        vectorizer.partial_fit([f"word{i} again"])
+    total = vectorizer._batches
+    assert len(total.tallies) < 10
+    counts = dict(zip(*total.tally()[:2], strict=True))
+    assert (counts["again"], counts["word99"], counts["word100"]) == (100, 2, 1)

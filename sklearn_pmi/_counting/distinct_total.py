@@ -1,6 +1,8 @@
 """A running total that counts the pairs of a repeated document once."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from .._text.vocabulary import WordCounts, merge_word_counts
 from .running_total import RunningTotal
 from .token_store import TokenStore, with_repeats
 from .totals import Totals
+
+Run = TypeVar("Run")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +46,12 @@ class DistinctTotal(Immutable):
                 return chunk._replace(ids=select_documents(chunk.ids, keep))
 
             pairs = self.pairs.add(map(without_repeats, store.chunks()))
-            tallies = (*self.tallies, with_repeats(store, distinct.numbers(), workers))
-        # Merging costs as much as the sum is large, so it waits for as many new words.
-        if sum(len(tally.words) for tally in tallies) > 2 * len(tallies[0].words):
-            tallies = (merge_word_counts(tallies),)
-        return DistinctTotal(pairs, _with_run(self.seen, keys[is_new]), tallies)
+            tally = with_repeats(store, distinct.numbers(), workers)
+        return DistinctTotal(
+            pairs,
+            _with_run(self.seen, np.sort(keys[is_new]), _merge_keys, len),
+            _with_run(self.tallies, tally, merge_word_counts, lambda x: len(x.words)),
+        )
 
     def tally(self) -> WordCounts:
         return merge_word_counts(self.tallies)
@@ -55,7 +60,7 @@ class DistinctTotal(Immutable):
         """Give the arguments of `of`, in orders that tell nothing of the text."""
         (counts,), tally = self.pairs.settled().counted, self.tally()
         order = np.argsort(np.array(tally.words, object))
-        return counts, np.sort(np.concatenate(self.seen)), tally.take(order)
+        return counts, _merge_keys(self.seen), tally.take(order)
 
 
 def _is_among(keys: Array, runs: tuple[Array, ...]) -> Array:
@@ -65,8 +70,17 @@ def _is_among(keys: Array, runs: tuple[Array, ...]) -> Array:
     return is_found
 
 
-def _with_run(runs: tuple[Array, ...], keys: Array) -> tuple[Array, ...]:
-    """Merge only runs of like size, so that each key is copied a few times in all."""
-    while runs and len(runs[-1]) <= 2 * len(keys):
-        runs, keys = runs[:-1], np.concatenate([runs[-1], keys])
-    return (*runs, np.sort(keys))
+def _merge_keys(runs: Sequence[Array]) -> Array:
+    return np.sort(np.concatenate(runs))
+
+
+def _with_run(
+    runs: tuple[Run, ...],
+    run: Run,
+    merge: Callable[[list[Run]], Run],
+    size: Callable[[Run], int],
+) -> tuple[Run, ...]:
+    """Merge only runs of like size: they stay few, and no entry is copied often."""
+    while runs and size(runs[-1]) <= 2 * size(run):
+        runs, run = runs[:-1], merge([runs[-1], run])
+    return (*runs, run)

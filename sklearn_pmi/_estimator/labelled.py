@@ -137,6 +137,5 @@ def _unlabelled(
     """Give the model under the scores."""
     if isinstance(base, Model):
         return replace(base, table=aligned(base.table, reference, workers))
-    with workers.serial_blas():
-        counts, rule = base.count(store, numbers)
+    counts, rule = base.count(store, numbers)
     return base.learn(counts, rule, store.word_counts.words)

@@ -10,6 +10,11 @@ from .._word_vectors.vectors import WordVectors
 
 Estimator = TypeVar("Estimator")
 
+_CURE = (
+    "Check that `vectors` is for this language, and that lowercase and the other "
+    "tokenising options match how it was made."
+)
+
 
 def as_word_vectors(estimator: Any) -> WordVectors:
     """Give an estimator's `vectors`, which is a WordVectors, a mapping or a path."""
@@ -50,18 +55,11 @@ def _load(path: FilePath, files: dict[str, tuple[Any, WordVectors]]) -> WordVect
 def check_known(known: int, total: int) -> None:
     """Check how many of a text's tokens have a vector."""
     if total and not known:
-        raise ValueError(
-            "`vectors` knows no word of this text. Check that it is for this language, "
-            "and that lowercase and the other tokenising options match how it was made."
-        )
+        raise ValueError(f"`vectors` knows no word of this text. {_CURE}")
     warn_if_few_known(known, total)
 
 
 def warn_if_few_known(known: int, total: int) -> None:
     if known < total / 2:
-        warnings.warn(
-            f"Few tokens are known: only {known / total:.0%} have a vector. Check that "
-            "`vectors` is for this language, and that lowercase and the other "
-            "tokenising options match how it was made.",
-            stacklevel=5,
-        )
+        problem = f"Few tokens are known: only {known / total:.0%} have a vector."
+        warnings.warn(f"{problem} {_CURE}", stacklevel=5)

@@ -66,9 +66,10 @@ class Recipe(Immutable):
 
     def count(self, store: TokenStore, numbers: Array) -> tuple[Totals, TermRule]:
         """Count the distinct documents of a store, which are rows by `numbers`."""
-        rule = self.rule(with_repeats(store, numbers, self.workers))
-        settings = self.tokenizer.settings()
-        return combine([], store, self.window, settings, rule, self.workers), rule
+        settings, workers = self.tokenizer.settings(), self.workers
+        with workers.serial_blas():
+            rule = self.rule(with_repeats(store, numbers, workers))
+            return combine([], store, self.window, settings, rule, workers), rule
 
     def learn(self, counts: Totals, rule: TermRule, seen: Iterable[str] = ()) -> Model:
         """Learn from counts. A function of words is asked for those `seen`, too."""

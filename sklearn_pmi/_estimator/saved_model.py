@@ -57,8 +57,8 @@ class SavedModel(TextModel):
         """Write an ``.npz`` file that holds no pickle.
 
         A failure leaves an earlier file at `path` whole. The file has all that a table
-        of `vectors` or a `pretrained` model gives. It leaves out `align_to`, whose turn
-        is already in the rows, and the counts of ``partial_fit``. It cannot hold a
+        of `vectors` or a `pretrained` model gives. It leaves out `align_to`, whose
+        rotation is in the rows, and the counts of ``partial_fit``. It cannot hold a
         function, which :meth:`load` asks for again.
         """
         save_archive(path, self._kind, self._file_fields())

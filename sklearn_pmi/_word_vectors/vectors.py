@@ -318,7 +318,7 @@ class WordVectors:
     def _by_hash(self) -> tuple[Array, Array]:
         """Give every term's key and vector, which is all that a rotation needs."""
         keys, vectors = hash_words(list(self)), self._array
-        if len(hidden := self._hidden.get("hidden_keys", ())):
+        if self._hidden and len(hidden := self._hidden["hidden_keys"]):
             keys = np.concatenate([shortened(keys, hidden.itemsize), hidden])
             vectors = np.concatenate([vectors, self._hidden["hidden_vectors"]])
         return keys, vectors
