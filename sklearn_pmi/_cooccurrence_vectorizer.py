@@ -25,7 +25,7 @@ from ._runtime.threads import Workers
 from ._runtime.types import Array
 from ._text.containers import read_documents, row_labels_of
 from ._text.tokenize import Tokenizer
-from ._text.vocabulary import VocabularyOptions, look_up
+from ._text.vocabulary import VocabularyOptions
 
 
 class CooccurrenceVectorizer(Transformer):
@@ -180,7 +180,7 @@ class CooccurrenceVectorizer(Transformer):
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_array:
         """Do :meth:`fit` and :meth:`transform`, reading the documents once."""
         with self._counting(X) as (store, workers):
-            numbers = look_up(store.word_counts.words, self.counts_._columns)
+            numbers = store.numbers_in(self.counts_.terms)
             blocks, width = store.blocks(numbers, workers), len(self.counts_.terms)
             parts = [count_documents(block, width, workers) for block in blocks]
             return _output(stack(parts, workers), self.counts_, X)

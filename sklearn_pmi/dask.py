@@ -40,7 +40,6 @@ from ._text.tokenize import Tokenizer, batches
 from ._text.vocabulary import (
     VocabularyOptions,
     WordCounts,
-    columns_of,
     merge_word_counts,
 )
 
@@ -196,8 +195,7 @@ def _totals(
 
     most = offsets(np.minimum(pair_work(selection.terms, window), selection.n_contexts))
     blocks = bands(most, min(_BLOCK_ENTRIES, most[-1] / _MIN_BLOCKS))
-    columns = columns_of(selection.terms.words)
-    plan = _share((columns, selection.n_contexts, window, blocks))
+    plan = _share((selection.terms.words, selection.n_contexts, window, blocks))
     count = _dask.delayed(_count, nout=1 + len(blocks))
     counted = [list(count(part, shared, plan)) for part in partitions]
     samples, *by_block = zip(*counted, strict=True)
@@ -318,9 +316,9 @@ def _count(
     partition: Any, tokenizer: _Shared, plan: _Shared
 ) -> tuple[Sample | CSRArrays, ...]:
     """Give a partition's sample of documents, and then each block of its table."""
-    (columns, width, window, blocks), workers = plan.value, Workers(1)
+    (terms, width, window, blocks), workers = plan.value, Workers(1)
     with TokenStore(tokenizer.value.chunks(_documents(partition), workers)) as store:
-        table, sample = count_store(store, columns, width, window, workers)
+        table, sample = count_store(store, terms, width, window, workers)
     return sample, *(table.copy_of(rows) for rows in blocks)
 
 

@@ -2,9 +2,9 @@
 
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text import numbering_kernel as kernel
 from .._text import tokenize_kernel
+from .._text.key_table import KeyTable
 from .._text.mistakes import require_spaced
 from .._text.tokenize import END, Chunk, Forms, Scanned
 from .._text.vocabulary import WordCounts
@@ -43,7 +44,8 @@ class TokenStore:
         self._reading = threading.Lock()
         self.block_spans: list[slice] = []
         self._chunk_starts = [0]
-        self._numbers: dict[str, int] = {}
+        # As in the models, a word is known by its 64-bit hash, which is quick to find.
+        self._numbers, self._words = KeyTable(), list[str]()
         self._forms = tokenize_kernel.Forms()
         self._form_numbers = np.zeros(0, np.int32)  # of the word that each form spells
         self._totals = np.zeros((0, 3), np.int64)  # as `count_words` keeps them
@@ -61,12 +63,12 @@ class TokenStore:
             with suppress(OSError):  # closing tries the failed write again
                 self._ids.close()
             raise
-        counts, document_counts = self._totals[: len(self._numbers), :2].T.copy()
+        counts, document_counts = self._totals[: len(self._words), :2].T.copy()
         self.word_counts = WordCounts(
-            list(self._numbers), counts, document_counts, self._n_documents
+            self._words, counts, document_counts, self._n_documents
         )
         self.native |= bool(self._forms.count)
-        del self._numbers, self._forms, self._form_numbers, self._hashes, self._totals
+        del self._numbers, self._forms, self._form_numbers, self._totals
 
     def __enter__(self) -> "TokenStore":
         return self
@@ -77,6 +79,11 @@ class TokenStore:
     def require_spaced(self) -> None:
         if self.native:
             require_spaced(*self.word_counts[:2])
+
+    def numbers_in(self, terms: Sequence[str]) -> Array:
+        """Give each word's position among some distinct terms, or their number."""
+        table = KeyTable(kernel.hash_words(list(terms)))
+        return table.find(self._hashes[: len(self._words)])
 
     def blocks(self, numbers: Array, workers: Workers) -> Iterator[Array]:
         """Yield token arrays for the kernels, with word i written as numbers[i]."""
@@ -178,13 +185,16 @@ class TokenStore:
                 self._form_numbers = np.pad(self._form_numbers, (0, self._forms.count))
             self._form_numbers[known : self._forms.count] = self._number(unseen)
             return np.asarray(self._form_numbers[ids])
-        numbers, new = kernel.number(list(words), self._numbers)
-        size = len(self._numbers)
-        if size > len(self._totals):
+        hashes, known = kernel.hash_words(list(words)), len(self._words)
+        numbers = self._numbers.add(hashes)
+        # A word is new where its number is higher than any before it.
+        highest = np.maximum.accumulate(np.maximum(numbers, known - 1))
+        self._words += compress(words, np.diff(highest, prepend=known - 1).tolist())
+        if (size := len(self._words)) > len(self._totals):
             self._totals = np.pad(self._totals, [(0, size), (0, 0)])
             self._hashes = np.pad(self._hashes, (0, size))
-        self._hashes[size - len(new) : size] = kernel.hash_words(new)
-        return np.asarray(numbers)
+        self._hashes[numbers] = hashes
+        return numbers
 
     def _choose(self) -> Array:
         candidates = np.concatenate(self._candidates)

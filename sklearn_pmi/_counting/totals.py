@@ -1,6 +1,6 @@
 """All that is counted of a corpus, and how such totals are made and added up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -68,8 +68,8 @@ def combine(
     parts = [totals.selection.terms for totals in counted]
     words = merge_word_counts([*parts, store.word_counts])
     selection = options.require(words) if options else VocabularyOptions().select(words)
-    columns = columns_of(selection.terms.words)
-    n_terms = len(columns)
+    terms = selection.terms.words
+    columns, n_terms = columns_of(terms if counted else ()), len(terms)
 
     sources, samples = [], []
     for totals in counted:
@@ -80,7 +80,7 @@ def combine(
         selection = _within(selection, totals.selection, numbers)
     pairs, sample = count_store(
         store,
-        columns,
+        terms,
         selection.n_contexts,
         window,
         workers,
@@ -93,7 +93,7 @@ def combine(
 
 def count_store(
     store: TokenStore,
-    columns: Mapping[str, int],
+    terms: Sequence[str],
     n_contexts: int,
     window: Window,
     workers: Workers,
@@ -102,9 +102,9 @@ def count_store(
     dtype: Any = np.float32,
 ) -> tuple[CSRArrays, Sample]:
     """Count the pairs of the given terms in a store, and sample its documents."""
-    numbers = look_up(store.word_counts.words, columns)
-    sample = store.sample(numbers, len(columns), workers)
-    shape = len(columns), n_contexts
+    numbers = store.numbers_in(terms)
+    sample = store.sample(numbers, len(terms), workers)
+    shape = len(terms), n_contexts
     pairs = count_pairs(store, numbers, shape, window, workers, plus=plus, dtype=dtype)
     return pairs, sample
 
@@ -129,7 +129,7 @@ def adjacent_pairs(
 ) -> tuple[Array, Array, Array]:
     """Give the first term, the second and the count of frequent adjacent pairs."""
     window = Window(1, "uniform", both_sides=False)
-    numbers = look_up(store.word_counts.words, columns_of(terms.words))
+    numbers = store.numbers_in(terms.words)
     shape = len(terms.words), len(terms.words)
     table = count_pairs(store, numbers, shape, window, workers, dtype=np.float64)
     entries = np.flatnonzero(table.data >= min_count)
