@@ -83,6 +83,14 @@ def test_a_few_labels_that_say_nothing_earn_little_confidence(model, n_each):
     assert model.predict_proba(X[100:]).max(axis=1).mean() < 0.25
 
 
+def test_one_row_a_class_leaves_the_slopes_at_a_timid_guess():
+    model = PMIClassifier(2).fit(["a", "b"], [0, 1])
+    a, b = PMIVectorizer(2).fit_transform(["a", "b"])
+    # The guess is 2, and two rows stand beside four slopes.
+    expected = 2 * (b @ b - a @ b) * 2 / (2 + 4)
+    assert_allclose(model.decision_function(["b"]), expected, atol=1e-4)
+
+
 def test_unknown_text_gets_flat_probabilities_however_large_a_class(texts, topics):
     model = PMIClassifier(8).fit(texts, np.where(np.arange(240) < 160, 0, topics))
     assert_allclose(model.predict_proba([*JUNK, "", None]), 0.25, atol=0.02)
@@ -196,7 +204,7 @@ def test_several_labels_are_learned_and_junk_gets_none(texts, topics, container)
     )
     assert model.held_out_accuracy_ > 0.85
     assert_array_equal(model.predict(texts), model.predict_proba(texts) > 0.5)
-    assert not model.predict([*JUNK, ""]).any()
+    assert not model.predict([*JUNK, "", f"t0w0 {' '.join(JUNK[:9])}"]).any()
 
 
 def test_several_labels_may_be_missing_and_weighted(texts, topics):
