@@ -1,8 +1,7 @@
-"""PMIClassifier: accuracy, calibration, scope, junk and the time of a fit."""
+"""PMIClassifier: accuracy, calibration, scope and junk."""
 
 import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -10,12 +9,11 @@ from typing import Any
 import numpy as np
 from common import parse_arguments, print_header, print_row
 from encoders import tfidf
-from measure import paired
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
-from tasks import SHORT, TEXTS, read_split
+from tasks import TEXTS, read_split
 
 from sklearn_pmi import PMIClassifier, TargetPMIVectorizer
 
@@ -96,22 +94,8 @@ def few_labels(data: Path, models: dict[str, Any]) -> None:
             print_row(title, n, *np.mean([trial(make, n, i) for i in range(3)], axis=0))
 
 
-def speed(data: Path) -> None:
-    print_header("Set", "`PMIClassifier`, s", "TF-IDF and `LinearSVC`, s", "Ratio")
-    ratios = []
-    for name in [*TEXTS, *SHORT, "clinc150", "products"]:
-        train, labels, _, _ = read_split(data, name)
-        models = PMIClassifier(), make_pipeline(tfidf(ngram_range=(1, 2)), LinearSVC())
-        runs = 1 if sum(map(len, train)) > 1e7 or name == "products" else 3
-        ours, peer = paired(*(partial(x.fit, train, labels) for x in models), runs=runs)
-        ratios.append(peer / ours)
-        print_row(name, *(f"{x:.2f}" for x in (ours, peer, peer / ours)))
-    mean = np.exp(np.log(ratios[:-1]).mean())
-    print_row("Geometric mean, without products", "", "", f"{mean:.2f}")
-
-
 if __name__ == "__main__":
-    options = parse_arguments(__doc__, ["routing", "classify", "few", "speed"])
+    options = parse_arguments(__doc__, ["routing", "classify", "few"])
     chosen = {k: make for k, make in MODELS.items() if re.search(options.rows, k)}
     if "routing" in options.only:
         quality(options.data, chosen, ROUTING)
@@ -119,5 +103,3 @@ if __name__ == "__main__":
         quality(options.data, {k: x for k, x in chosen.items() if "PMI" in k}, TEXTS)
     if "few" in options.only:
         few_labels(options.data, chosen)
-    if "speed" in options.only:
-        speed(options.data)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from .._linalg.csr import CSRArrays, stack
-from .._runtime.threads import Workers
+from .._runtime.threads import SERIAL, Workers
 from .._runtime.types import Array
 from .._text.tokenize import END, Chunk
 from .._text.vocabulary import look_up
@@ -26,6 +26,6 @@ def count_terms(
 
     def count(chunk: Chunk) -> CSRArrays:
         tokens = chunk.tokens(look_up(chunk.words(), vocabulary))
-        return count_documents(tokens, len(vocabulary), Workers(1))
+        return count_documents(tokens, len(vocabulary), SERIAL)
 
     return stack(list(workers.map(count, chunks)), workers)

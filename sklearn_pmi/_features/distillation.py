@@ -11,14 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from .._linalg.csr import CSRArrays, scale, select_columns
-from .._linalg.dense import descending_eigh, inner, lengths, norms, product, unit_rows
+from .._linalg.dense import (
+    descending_eigh,
+    inner,
+    lengths,
+    norms,
+    product,
+    unit_rows,
+    whitening,
+)
 from .._linalg.product import STRIP, multiply, strip
 from .._linalg.ridge import Ridge
 from .._model.keyed_rows import WordRows
 from .._model.table import Table
 from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
-from .._word_vectors.projected_svd import whitening
 
 _PENALTY = 0.5  # of both regressions, whose rows have a length of about 1
 _OLD = 0.5  # the weight of the old table, beside 1 for the teacher's

@@ -11,7 +11,6 @@ from .._runtime.threads import Workers
 from .._runtime.types import Array
 
 BAND = 1024  # rows that stay in cache through several steps
-SERIAL = Workers(1)  # for the work on one band
 _SOME = 2048  # documents that are enough for a median, or to put axes in order
 
 

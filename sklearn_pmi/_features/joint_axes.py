@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._linalg.dense import inner, product, unit_rows
+from .._linalg.dense import inner, leading_eigenpairs, product, unit_rows, whitening
 from .._linalg.product import multiply
 from .._linalg.sketch import add_random_rows
 from .._runtime.threads import Workers
 from .._runtime.types import Array
-from .._word_vectors.projected_svd import leading_eigenpairs, whitening
 from .evidence import Evidence
 
 _CENTRING = 0.8  # the share that is removed of a direction that all documents hold

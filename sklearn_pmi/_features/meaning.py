@@ -7,10 +7,10 @@ from .._linalg.csr import CSRArrays, scale, select_columns
 from .._linalg.dense import norms, unit_rows
 from .._linalg.product import multiply
 from .._linalg.sketch import add_random_rows, random_rows
-from .._runtime.threads import Workers, spans
+from .._runtime.threads import SERIAL, Workers, spans
 from .._runtime.types import Array
 from .._word_vectors.factorisation import factorise_within
-from .documents import BAND, SERIAL
+from .documents import BAND
 from .evidence import Evidence
 
 _DOCUMENTS = 4  # the weight of the documents that hold a term, beside its PMI vector

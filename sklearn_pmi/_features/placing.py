@@ -6,9 +6,9 @@ from .._linalg.csr import CSRArrays, row_sums, scale
 from .._linalg.dense import inner, median_nonzero, product
 from .._linalg.product import multiply
 from .._linalg.sketch import add_random_rows, random_rows
-from .._runtime.threads import Workers, spans
+from .._runtime.threads import SERIAL, Workers, spans
 from .._runtime.types import Array
-from .documents import BAND, SERIAL
+from .documents import BAND
 from .evidence import Evidence
 from .subwords import Subwords
 

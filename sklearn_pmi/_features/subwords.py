@@ -7,11 +7,11 @@ import numpy as np
 from .._counting.weights import inverse_frequency
 from .._linalg.csr import CSRArrays, row_sums, scale, select_columns, transpose
 from .._linalg.product import multiply
-from .._runtime.threads import Workers, spans
+from .._runtime.threads import SERIAL, Workers, spans
 from .._runtime.types import Array
 from .._text.pieces import find_pieces
 from .._text.vocabulary import WordCounts
-from .documents import BAND, SERIAL
+from .documents import BAND
 
 _IDF_POWER = 1.3  # most words and pieces of a text say little
 _MOST_PIECES = 2**15  # the commonest, which bounds the size of the model

@@ -1,4 +1,4 @@
-"""Operations on the rows of dense arrays, safe for zero rows."""
+"""Lengths, products and eigenvectors of dense arrays, safe for zero rows."""
 
 from collections.abc import Iterable
 
@@ -9,6 +9,7 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 
 _CONDITION = 1e-5  # a hundred times float32's rounding
+_NOISE = 1e-6  # an eigenvalue below this share of the largest is that rounding
 
 
 def lengths(rows: Array) -> Array:
@@ -42,6 +43,29 @@ def descending_eigh(symmetric: Array) -> tuple[Array, Array]:
             return values[::-1].astype(float), vectors[:, ::-1].astype(float)
     values, vectors = np.linalg.eigh(symmetric.astype(float, copy=False), "U")
     return values[::-1], vectors[:, ::-1]
+
+
+def whitening(moments: Array) -> Array:
+    """Give the map that makes columns orthonormal, from their inner products.
+
+    A direction in which they hold nothing but rounding stays close to zero.
+    """
+    if not moments.any():
+        return np.zeros(moments.shape, np.float32)
+    identity = np.eye(len(moments))
+    damped = moments + _NOISE * moments.trace(dtype=float) * identity
+    inverse = linalg.solve_triangular(linalg.cholesky(damped), identity)
+    return np.ascontiguousarray(inverse, np.float32)
+
+
+def leading_eigenpairs(moments: Array) -> tuple[Array, Array]:
+    """Give those above the rounding, largest first, each with a settled sign."""
+    if not moments.any():
+        return np.zeros(0), np.zeros((len(moments), 0))
+    values, axes = descending_eigh(moments)
+    rank = np.count_nonzero(values > _NOISE * values[0])
+    axes = axes[:, :rank]
+    return values[:rank], axes * np.sign(axes[np.abs(axes).argmax(axis=0), range(rank)])
 
 
 def join_rows(parts: Iterable[Array], width: int) -> Array:

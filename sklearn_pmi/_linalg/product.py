@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._runtime.threads import Workers, spans
+from .._runtime.threads import SERIAL, Workers, spans
 from .._runtime.types import Array
 from . import product_kernel
 from .csr import CSRArrays
@@ -70,7 +70,7 @@ def multiply_dense(rows: Array, x: Array, workers: Workers) -> Array:
     def fill(band: slice) -> None:
         values = np.ascontiguousarray(rows[band], np.float32).ravel()
         indptr = np.arange(0, len(values) + 1, width, dtype=np.int64)
-        out[band] = multiply(CSRArrays(indptr, columns, values), x, Workers(1))
+        out[band] = multiply(CSRArrays(indptr, columns, values), x, SERIAL)
 
     workers.run(fill, spans(n_rows, 512))
     return out

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._runtime.threads import Workers
+from .._runtime.threads import SERIAL, Workers
 from .._runtime.types import Array
 from . import product, product_kernel
 from .csr import CSRArrays, scale, transpose
 from .product import aligned_zeros, multiply, strip
 
-_SERIAL = Workers(1)
 _SMALL = 2**15  # entries, below which threads only wait for each other
 
 
@@ -39,7 +38,7 @@ class Ridge:
     def fit(self, targets: Array, n_steps: int) -> Array:
         """Give the solution for one strip of targets, which is overwritten."""
         targets *= self.root_weight[:, None]
-        residual = multiply(self.transposed, targets, _SERIAL)
+        residual = multiply(self.transposed, targets, SERIAL)
         direction, solution = strip(residual), np.zeros_like(residual)
         change, size = aligned_zeros(len(residual)), np.vdot(residual, residual)
         for _ in range(n_steps):

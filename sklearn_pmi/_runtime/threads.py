@@ -136,6 +136,9 @@ class Workers:
         return ThreadPoolExecutor(self.n_threads, initializer=_start_worker)
 
 
+SERIAL = Workers(1)  # for the work within one piece
+
+
 def _start_worker() -> None:
     _THIS_THREAD.is_worker = True
     limit_this_thread()

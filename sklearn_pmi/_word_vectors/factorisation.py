@@ -3,14 +3,13 @@
 import numpy as np
 
 from .._linalg.csr import CSRArrays
-from .._linalg.dense import unit_rows
+from .._linalg.dense import inner, leading_eigenpairs, product, unit_rows, whitening
 from .._runtime.memory import trim_heap
 from .._runtime.threads import Workers
 from .._runtime.types import Array
 from .._text.vocabulary import WordCounts
 from .islands import replace_unreached
 from .pmi import WeightedTable, Weighting
-from .projected_svd import projected_svd
 from .subwords import Subwords
 from .svd import right_vectors, truncated_svd
 
@@ -69,6 +68,23 @@ def factorise_within(
     """
     weighted = _WEIGHTING.of(table, term_counts, term_counts[: len(within)], workers)
     return projected_svd(weighted, within, _SINGULAR_VALUE_POWER, workers)[1]
+
+
+def projected_svd(
+    table: WeightedTable, within: Array, power: float, workers: Workers
+) -> tuple[Array, Array]:
+    """Give the SVD of a table on the span of some directions, in one product.
+
+    That is the singular values, and U times a power of their shares of the largest.
+    """
+    if not within.any():
+        return np.zeros(0), np.zeros((table.counts.n_rows, 0), np.float32)
+    basis = product(within, whitening(inner(within, within, workers)), workers)
+    images = table.times(basis, workers)
+    squares, axes = leading_eigenpairs(inner(images, images, workers))
+    values = np.sqrt(squares)
+    scales = (values / values.max(initial=0)) ** power / values
+    return values, product(images, (axes * scales).astype(np.float32), workers)
 
 
 def _axes_of_sample(

@@ -13,7 +13,7 @@ from .._linalg.csr import CSRArrays, offsets, stack
 from .._linalg.dense import norms
 from .._linalg.product import multiply
 from .._runtime.memory import release
-from .._runtime.threads import Workers
+from .._runtime.threads import SERIAL, Workers
 from .._runtime.types import Array
 from .pmi import WeightedTable, margins
 
@@ -69,7 +69,7 @@ def _first_links(table: CSRArrays) -> CSRArrays:
             CSRArrays(offsets(exists.sum(axis=1)), indices[first], np.ones(len(first)))
         )
         release(*table)
-    return stack(parts, Workers(1))
+    return stack(parts, SERIAL)
 
 
 def _components(table: CSRArrays, width: int) -> Array:

@@ -12,7 +12,7 @@ from .._linalg.csr import CSRArrays, canonical, check_structure, offsets
 from .._linalg.product import multiply, strip
 from .._runtime.checks import check_choice, check_real
 from .._runtime.memory import release
-from .._runtime.threads import Workers, bands
+from .._runtime.threads import SERIAL, Workers, bands
 from .._runtime.types import Array
 from . import pmi_kernel
 
@@ -76,7 +76,7 @@ class WeightedTable(NamedTuple):
             counts = self.counts.view_of(rows)
             weights = counts._replace(data=self._room(counts.size))
             self._weigh(counts, rows, weights.data)
-            out[rows] = multiply(weights, padded, Workers(1))[:, : x.shape[1]]
+            out[rows] = multiply(weights, padded, SERIAL)[:, : x.shape[1]]
 
         size = min(_BAND, self.counts.size / 8 + 2**14)  # so that threads have shares
         workers.run(fill, self.counts.bands(size), "Projecting")

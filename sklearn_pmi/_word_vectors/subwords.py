@@ -11,7 +11,7 @@ from .._linalg.csr import CSRArrays, row_sums, scale, select_columns, transpose
 from .._linalg.dense import norms, unit_rows
 from .._linalg.product import STRIP, multiply, strip
 from .._linalg.ridge import Ridge
-from .._runtime.threads import Workers, spans
+from .._runtime.threads import SERIAL, Workers, spans
 from .._runtime.types import Array
 from .._text.pieces import Pieces, find_pieces
 from .._text.vocabulary import WordCounts
@@ -22,7 +22,6 @@ _ENOUGH = 3000  # occurrences, past which a word gets no more weight
 # Agreement between words and their pieces' other words: at most 0.02 for ids, and
 # above 0.1 for natural languages. Between these values the weight rises to full.
 _MEANINGLESS, _MEANINGFUL = 0.03, 0.10
-_SERIAL = Workers(1)
 
 
 class Subwords:
@@ -58,7 +57,7 @@ class Subwords:
             targets -= sample_weight @ targets / len(targets)
             solution = ridge.fit(targets, _STEPS)
             solution *= weight
-            predicted = multiply(self.features, solution, _SERIAL).take(back, axis=0)
+            predicted = multiply(self.features, solution, SERIAL).take(back, axis=0)
             part += predicted[:, : part.shape[1]]
 
         strips = [vectors[:, columns] for columns in spans(vectors.shape[1], STRIP)]

@@ -14,7 +14,7 @@ from .._linalg.csr import CSRArrays, transpose
 from .._linalg.dense import descending_eigh, product
 from .._linalg.product import STRIP, gram, multiply, strip
 from .._runtime.memory import require_memory
-from .._runtime.threads import Workers, spans
+from .._runtime.threads import SERIAL, Workers, spans
 from .._runtime.types import Array
 
 # The iteration stops when each residual is this share of its eigenvalue. The error
@@ -120,7 +120,7 @@ class _Lanczos:
     def _take_out(self, block: Array, start: int = 0) -> Array:
         """Subtract from the columns their parts along the basis; return those parts."""
         basis = self.basis[start:]
-        workers = self.workers if basis.size > 2**20 else Workers(1)
+        workers = self.workers if basis.size > 2**20 else SERIAL
         shares = workers.map(lambda i: basis[:, i] @ block[i], self.pieces)
         parts: Array = np.sum(list(shares), axis=0)
         workers.run(
