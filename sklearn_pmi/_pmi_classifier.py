@@ -1,7 +1,7 @@
 """The estimator that goes from strings to classes and their probabilities."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -75,7 +75,7 @@ class PMIClassifier(ClassifierMixin, Labelled):  # type: ignore[misc]
         n_components: int = 256,
         *,
         pretrained: Any = None,
-        class_weight: Mapping[Any, float] | str | None = None,
+        class_weight: dict[Any, float] | str | None = None,
         cv: Any = 5,
         random_state: int | np.random.RandomState | None = 0,
         vectors: Any = None,

@@ -189,6 +189,11 @@ def test_class_weights_are_weights_on_rows(class_weight, tmp_path):
     assert PMIClassifier.load(tmp_path / "m.npz").class_weight == class_weight
 
 
+def test_class_weights_may_name_classes_that_look_like_numbers():
+    model = PMIClassifier(2, class_weight={"1": 9}).fit(["a"] * 40, ["0", "1"] * 20)
+    assert model.predict_proba(["a"])[0, 1] == pytest.approx(0.9, abs=0.05)
+
+
 def test_weights_settle_the_probabilities_of_a_text_whose_labels_differ():
     X, y = ["a", "a", "b", "b"] * 100, [0, 1, 0, 1] * 100
     model = PMIClassifier(2).fit(X, y, [1, 4, 4, 1] * 100)

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics import accuracy_score
 from sklearn.utils import check_consistent_length, column_or_1d
-from sklearn.utils.class_weight import compute_class_weight
 
 from .._runtime.checks import check_real
 from .._runtime.types import Array
@@ -74,7 +73,19 @@ def _class_factors(class_weight: Any, target: Target) -> Array:
         if target.kind == "multilabel":
             return np.exp(-prior_logits(target))
         return np.asarray(1 / (target.weights @ target.values))
-    classes = target.classes
-    factors = compute_class_weight(class_weight, classes=classes, y=classes)
-    check_real("each class_weight", factors.min())
-    return np.asarray(factors)
+    if not isinstance(class_weight, dict):
+        raise ValueError(
+            "class_weight must be None, 'balanced' or a dict from classes to weights; "
+            f"got {repr(class_weight)[:60]}."
+        )
+    # compute_class_weight would take the class "1" for the number 1.
+    classes, named = np.asarray(target.classes).tolist(), set(class_weight)
+    # It may name more classes than one fold of a search holds.
+    if not named.issuperset(classes) and (strangers := named.difference(classes)):
+        raise ValueError(
+            f"class_weight names {min(strangers, key=repr)!r}, which is not among the "
+            f"classes of y, such as {classes[0]!r}."
+        )
+    for label, factor in class_weight.items():
+        check_real(f"class_weight[{label!r}]", factor)
+    return np.array([class_weight.get(label, 1) for label in classes], float)
