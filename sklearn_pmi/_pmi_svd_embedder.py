@@ -141,7 +141,7 @@ class PMISVDEmbedder(PoolingStep):
     [ALM17]_. The solver is block Lanczos [GU77]_.
 
     A table with more than 16 million entries, and more terms than contexts and than
-    300 times `n_components`, is not factorised exactly. Its axes come from half of the
+    500 times `n_components`, is not factorised exactly. Its axes come from half of the
     terms, and all the terms are projected on to them.
 
     References

@@ -18,7 +18,7 @@ _WEIGHTING = Weighting("soft", 1, 0.9, 5e-5, 0.25)
 _SINGULAR_VALUE_POWER = 0.25
 # The axes come from half of the rows, if a table has more entries than the first of
 # these, and more rows for each component than the second.
-_LARGE, _ENOUGH_ROWS = 2**24, 300
+_LARGE, _ENOUGH_ROWS = 2**24, 500
 # The solver stops sooner on a sample, whose own error is larger than this residual.
 _SAMPLE_TOLERANCE = 0.1
 
