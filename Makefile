@@ -91,7 +91,7 @@ test-oldest:
 
 # For example: make test-newest PYTHON=python3.13
 # skl2onnx holds scikit-learn back, so the tests that need it run before the upgrade.
-need-skl2onnx := onnx or shipping or tutorial
+need-skl2onnx := onnx or shipping
 test-newest:
 	$(PYTHON) -c 'import sys; assert sys.version_info >= (3, 12), "The newest NumPy needs a newer PYTHON."'
 	$(PYTHON) -m venv --clear build/$@
