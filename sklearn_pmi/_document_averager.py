@@ -241,8 +241,7 @@ class DocumentAverager(PoolingStep):
     def _learn(self, store: TokenStore, workers: Workers) -> Table:
         """Weight the words by the corpus. A spare term stands for unknown ones."""
         vectors, seen = self.word_vectors_, store.word_counts
-        if not seen.n_documents:
-            raise ValueError("X holds no documents; pass at least one.")
+        seen.require_documents()
         store.require_spaced()
         stop_words, spare = check_stop_words(self), len(vectors)
         aliases = aliases_of(vectors._rows, self._tokenizer(), stop_words)

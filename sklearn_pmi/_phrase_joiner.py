@@ -17,6 +17,7 @@ from ._runtime.checks import check_integer, check_real, check_workers
 from ._runtime.threads import Workers
 from ._runtime.types import Array
 from ._text.containers import read_documents, row_labels_of
+from ._text.mistakes import text_options_of
 from ._text.rules import UNSPACED, rules_of
 from ._text.token_runs import BREAK, is_symbol
 from ._text.tokenize import END, Chunk, Tokenizer, token_lists
@@ -105,21 +106,23 @@ class PhraseJoiner(Transformer):
 
     def fit_transform(self, X: Any, y: Any = None) -> list[list[str]]:
         """Do :meth:`fit` and :meth:`transform`, reading the documents once."""
-        output = TokenLists(self._fit_stream(X))
-        output.row_labels = row_labels_of(X)
-        return output
+        return self._output(self._fit_stream(X), X)
 
     def transform(self, X: Any) -> list[list[str]]:
         """Give a list of tokens for each document, with the phrases joined."""
         check_is_fitted(self)
-        output = TokenLists(self._join_all(self._read(X, fitting=False)))
-        output.row_labels = row_labels_of(X)
-        return output
+        return self._output(self._join_all(self._read(X, fitting=False)), X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the one column of token lists. `input_features` is ignored."""
         check_is_fitted(self)
         return np.array(["tokens"], dtype=object)
+
+    def _output(self, documents: Iterable[list[str]], X: Any) -> TokenLists:
+        output = TokenLists(documents)
+        output.row_labels = row_labels_of(X)
+        output.text_options = getattr(X, "text_options", text_options_of(self))
+        return output
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -149,8 +152,7 @@ class PhraseJoiner(Transformer):
             yield from self._join_all(store.chunks())
 
     def _learn(self, store: TokenStore) -> None:
-        if not store.word_counts.n_documents:
-            raise ValueError("X holds no documents; pass at least one.")
+        store.word_counts.require_documents()
         store.require_spaced()
         apart = self._never_joined(store.word_counts.words)
         options = VocabularyOptions(self.min_count, stop_words=apart)

@@ -24,7 +24,7 @@ class PMIClassifier(ClassifierMixin, Labelled):  # type: ignore[misc]
     This is the model of :class:`TargetPMIVectorizer` with a linear head, which is
     calibrated on rows that were held out. The logits are multiplied by the text's
     :meth:`coverage`, so text that the model does not know gets flat probabilities, and
-    one threshold turns away junk and questions that are out of scope.
+    one threshold turns away junk and many of the questions that are out of scope.
 
     Parameters
     ----------

@@ -8,7 +8,7 @@ import pytest
 import reference
 from sklearn.pipeline import make_pipeline
 
-from sklearn_pmi import PhraseJoiner
+from sklearn_pmi import CooccurrenceVectorizer, PhraseJoiner
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -93,3 +93,12 @@ def test_overlapping_characters_and_pairs_are_not_joined():
 def test_a_stop_word_of_several_tokens_stays_and_is_not_joined():
     output = PhraseJoiner(stop_words=["e-mail"]).fit_transform(["e-mail me"] * 9)
     assert output[0] == ["e", "mail", "me"]
+
+
+@pytest.mark.parametrize("option", [{"lowercase": False}, {"tokenizer": str.split}])
+def test_an_option_for_text_that_is_already_split_is_refused(option):
+    late = make_pipeline(PhraseJoiner(), CooccurrenceVectorizer(**option))
+    with pytest.raises(ValueError, match="Set it on the first PhraseJoiner"):
+        late.fit(["A b"])
+    steps = PhraseJoiner(**option), PhraseJoiner(), CooccurrenceVectorizer(**option)
+    assert "b" in make_pipeline(*steps).fit(["A b"])[-1].vocabulary_

@@ -60,4 +60,5 @@ class TermCounts(sparse.csr_array):  # type: ignore[misc]
 class TokenLists(list[list[str]]):
     """The output of PhraseJoiner."""
 
+    text_options: list[str]  # those that were set where the text was split
     row_labels: Any = None

@@ -60,8 +60,7 @@ class TermRule:
 
     def require(self, words: WordCounts) -> Selection:
         """Pick the terms. A column with no text at all has none."""
-        if not words.n_documents:
-            raise ValueError("X holds no documents; pass at least one.")
+        words.require_documents()
         tally = self._tally_of(words)
         least = self._min_count(words, tally)
         counts = np.array([word not in self.ignored for word in words.words], bool)

@@ -35,6 +35,8 @@ def read_documents(estimator: Any, X: Any, *, reset: bool) -> Iterable[Document]
     """
     if reset:
         forget_columns(estimator)
+        if isinstance(X, list) and hasattr(X, "text_options"):
+            mistakes.refuse_late_options(estimator, X.text_options)
     if type(X) is list and (longest := longest_text(X)) >= 0:
         check_size(longest)
         if reset:

@@ -1,8 +1,10 @@
 """Refuse input whose terms would mean nothing: indicators, sentences or phrases."""
 
+import inspect
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +24,25 @@ _PHRASE = re.compile(
     "[\u3040-\u30ff\u3400-\u9fff]{5}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{13}"
 )
 _LOANWORD = re.compile("[\u30a0-\u30ff]+")  # one word in katakana is often as long
+
+
+def text_options_of(estimator: Any) -> list[str]:
+    """Name the options for splitting text that the user has set."""
+    parameters = inspect.signature(type(estimator)).parameters
+    return [
+        name
+        for name in ("lowercase", "preprocessor", "token_pattern", "tokenizer")
+        if getattr(estimator, name) not in (None, parameters[name].default)
+    ]
+
+
+def refuse_late_options(estimator: Any, applied: list[str]) -> None:
+    """Raise if an option is set on a step whose input a PhraseJoiner has split."""
+    if late := [name for name in text_options_of(estimator) if name not in applied]:
+        raise ValueError(
+            f"{late[0]} would have no effect on this {type(estimator).__name__}, as a "
+            "PhraseJoiner has already split the text. Set it on the first PhraseJoiner."
+        )
 
 
 def check_table(ids: Array, names: list[str]) -> None:

@@ -33,6 +33,13 @@ class WordCounts(NamedTuple):
             self.n_documents,
         )
 
+    def require_documents(self) -> None:
+        if not self.n_documents:
+            raise ValueError(
+                "X holds no documents; pass at least one. If it is a generator that "
+                "another step has read, as in a FeatureUnion, pass a list."
+            )
+
 
 def merge_word_counts(parts: Sequence[WordCounts]) -> WordCounts:
     """Add up the word counts of several parts of a corpus."""
@@ -123,8 +130,7 @@ class VocabularyOptions:
 
     def require(self, word_counts: WordCounts) -> Selection:
         """Pick the terms, and say which setting is to blame if there are none."""
-        if not word_counts.n_documents:
-            raise ValueError("X holds no documents; pass at least one.")
+        word_counts.require_documents()
         if not word_counts.counts.any():
             raise ValueError(
                 "The vocabulary is empty: no document holds a token. Check the text, "
