@@ -152,7 +152,7 @@ def test_the_scores_equal_scikit_learns(run, classifier, texts, labels):
     assert first == f"accuracy {accuracy:.3f}\tmacro F1 {f1:.3f}\trows 239"
     assert [other.split("\t")[0] for other in others] == [*NAMES, "new"]
     classes = json.loads(run(f"{line} --json"))["classes"].values()
-    expected = precision_recall_fscore_support(*pair, zero_division=0)
+    expected = precision_recall_fscore_support(*pair, average=None, zero_division=0)
     assert_allclose([list(x.values()) for x in classes], np.transpose(expected))
 
 

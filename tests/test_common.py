@@ -5,12 +5,13 @@ import warnings
 
 import numpy as np
 import pytest
+import sklearn
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 
 import sklearn_pmi
 from sklearn_pmi import (
@@ -23,6 +24,7 @@ from sklearn_pmi import (
     TargetPMIVectorizer,
 )
 
+SKLEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
 ESTIMATORS = [
     CooccurrenceVectorizer,
     PMISVDEmbedder,
@@ -69,6 +71,9 @@ def test_every_estimator_check_passes(kind):
         on_numbers += ["sample_weight_equivalence_on_dense_data"]
         expected = {f"check_{name}": reason for name in on_numbers}
         expected["check_classifiers_train"] = "lists of tokens have no width to check"
+    if get_tags(kind()).input_tags.categorical and SKLEARN >= (1, 10):
+        reason = "it centres the ids, which gives them fractions"
+        expected["check_positive_only_tag_during_fit"] = reason
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the checks' tables are plain, and of low rank
         results = estimator_checks.check_estimator(

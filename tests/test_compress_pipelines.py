@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
@@ -52,7 +52,7 @@ def size(model):
 )
 def test_small_parts_serve_the_old_classifier(features, corpus):
     texts, labels = corpus
-    model = make_pipeline(features, LogisticRegression(C=100, max_iter=999))
+    model = make_pipeline(features, RidgeClassifier(0.01))
     before = pickle.dumps(model.fit(texts, labels))
     small = pickle.loads(pickle.dumps(compress(model, 0.1)))
     assert 0.08e6 < size(small) <= 0.1e6

@@ -108,9 +108,9 @@ def embed(counts, k=10, **params):
 
 
 def test_axes_from_half_of_the_rows_give_nearly_the_same_vectors(counts, monkeypatch):
-    exact = embed(counts)
+    exact = embed(counts, 11)  # after which the singular values have a gap
     use_a_sample(monkeypatch)
-    one, three = embed(counts, n_jobs=1), embed(counts, n_jobs=3)
+    one, three = embed(counts, 11, n_jobs=1), embed(counts, 11, n_jobs=3)
     assert_array_equal(one.components_, three.components_)
     assert not np.array_equal(one.components_, exact.components_)
     assert_allclose(one.singular_values_, exact.singular_values_, rtol=0.05)

@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import skl2onnx
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes
 from skl2onnx.operator_converters.linear_classifier import (
@@ -66,7 +67,11 @@ def assert_same(outputs, model, X):
     scores = getattr(model, method)(X)
     scores = scores[:, None] * [-1, 1] if scores.ndim == 1 else scores
     assert_allclose(found, scores, atol=1e-4)
-    assert_array_equal(labels, model.predict(X))
+    is_same = labels == model.predict(X)
+    if getattr(model, "method", None) == "isotonic":  # where rounding settles ties
+        second, first = np.sort(scores)[:, -2:].T
+        is_same |= first - second < 1e-6
+    assert is_same.all()
 
 
 def calibrated(model, method="sigmoid"):
@@ -195,6 +200,9 @@ def test_a_tie_between_neighbours_refuses_no_graph(texts, topics, tmp_path):
     assert_same(exported(model, tmp_path).run(None, {"text": NEW}), model, NEW)
 
 
+@pytest.mark.skipif(
+    onnx.__version__ < "1.24", reason="it refuses the booleans in skl2onnx's trees"
+)
 def test_a_split_at_a_recurring_text_sends_it_the_same_way(texts, tmp_path):
     X = [*texts, *texts[:20] * 30]
     y = np.random.default_rng(0).normal(size=240)[[*range(240), *list(range(20)) * 30]]
@@ -224,6 +232,10 @@ def cells(texts, topics):
 @pytest.mark.parametrize("library", [pd, pl])
 def test_each_column_of_a_table_is_an_input(library, cells, topics, tmp_path):
     table = library.DataFrame(cells)
+    if library is pl and sklearn.__version__.startswith("1.7."):
+        pytest.skip("its ColumnTransformer does not take the newest polars")
+    if library is pd:  # before pandas 3, a missing string stays None
+        table = table.where(table.notna(), np.nan)
     blank = np.asarray(table["label"])[1]
     fill = SimpleImputer(missing_values=blank, strategy="constant", fill_value="c")
     columns = make_column_transformer(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import StratifiedGroupKFold, check_cv
 from sklearn.utils import check_random_state
 
 from .._runtime.checks import check_integer
@@ -65,6 +65,8 @@ def _split(cv: Any, y: Any, groups: Any, n_rows: int) -> Folds:
         group_numbers(groups, np.ones(n_rows, bool))
     every = np.arange(n_rows)
     try:
+        if groups is None and isinstance(cv, StratifiedGroupKFold):
+            raise ValueError("no groups")  # which scikit-learn 1.7 does not check
         splits = check_cv(cv).split(every[:, None], y, groups)
         splits = [(every[train], every[test]) for train, test in splits]
     except IndexError as error:
