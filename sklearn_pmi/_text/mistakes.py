@@ -109,12 +109,12 @@ def refusing_sentences(documents: Iterable[Document]) -> Iterator[Document]:
 def require_spaced(words: Sequence[str], counts: Array) -> None:
     """Raise if most of the text is whole phrases, for want of spaces to split at."""
     wide = np.flatnonzero(~np.fromiter(map(str.isascii, words), bool)).tolist()
+    sizes = np.fromiter(map(len, words), np.int64)
+    if 8 * (sizes * counts)[wide].sum() <= sizes @ counts:  # even at 4 bytes each
+        return
     phrases = [i for i in wide if _PHRASE.search(words[i])]
     phrases = [i for i in phrases if not _LOANWORD.fullmatch(words[i])]
-    if not phrases:
-        return
     # In UTF-8 a Chinese character weighs three letters, which is about what it says.
-    sizes = np.fromiter(map(len, words), np.int64)
     sizes[wide] = [len(words[i].encode(errors="ignore")) for i in wide]
     if 2 * (sizes * counts)[phrases].sum() > sizes @ counts:
         raise ValueError(
