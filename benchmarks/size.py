@@ -1,6 +1,6 @@
-"""Accuracy against size: `compress`, beside fastText's `quantize`."""
+"""Accuracy against size, after `compress`."""
 
-import json
+import pickle
 import tempfile
 import time
 from pathlib import Path
@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 from common import parse_arguments, print_header, print_row
-from supervised import FIXED, write_splits
-from tasks import LANGUAGES, TEXTS, classifier_for, read_split
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from tasks import LANGUAGES, TEXTS, classifier_for, read_split, read_table
 
-from sklearn_pmi import PMIVectorizer, TargetPMIVectorizer
+from sklearn_pmi import PMIClassifier, PMIVectorizer, TargetPMIVectorizer, compress
 
 MEGABYTES = [0.5, 1, 2, 4, 8]
-CUTOFFS = [10_000, 30_000, 100_000]  # of fastText's rows
-SETS = TEXTS + LANGUAGES
+FILM_COLUMNS = ["title", "director", "cast", "country", "listed_in", "text"]
 
 
 def megabytes_of(save: Any) -> float:
@@ -41,64 +42,38 @@ def ours(kind: type, data: Path, name: str) -> list[list[float]]:
     return (np.array(rows) / [1, 1, 1, rows[-1][-1]]).tolist()
 
 
-def fast_text(data: Path, name: str) -> list[list[float]]:
-    """Give sizes and accuracies. Unlike ours, these sizes include the classifier."""
-    import fasttext
-
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        write_splits(data, name, Path(folder))
-        settings = {"epoch": 5 if name == "imdb" else 25, "wordNgrams": 2, "lr": 0.7}
-        whole = fasttext.train_supervised(f"{folder}/fit", **FIXED, **settings)
-        whole.save_model(f"{folder}/model.bin")
-        for cutoff in [*CUTOFFS, None]:
-            model = fasttext.load_model(f"{folder}/model.bin")
-            if cutoff:
-                model.quantize(qnorm=True, cutoff=cutoff)
-            rows.append(
-                [megabytes_of(model.save_model), model.test(f"{folder}/held")[1]]
-            )
-    return rows
-
-
-def draw(results: dict[str, Any], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    ax = Figure((6.5, 3.8), layout="constrained").subplots()
-    for name, rows in results.items():
-        sizes, accuracies = np.mean(rows, axis=0).T[:2]
-        (line,) = ax.plot(sizes[:-1], accuracies[:-1], "o-", label=name)
-        ax.plot(
-            sizes[-2:],
-            accuracies[-2:],
-            "o:",
-            color=line.get_color(),
-            markevery=[1],
-            mfc="w",
-        )
-    ax.set(xscale="log", xlabel="Megabytes (a hollow point is the whole model)")
-    ax.set(ylabel=f"Mean accuracy on {len(SETS)} sets")
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.grid(alpha=0.3)
-    ax.legend()
-    ax.figure.savefig(path, dpi=110)
-
-
-if __name__ == "__main__":
-    RUNS = {
-        "TargetPMIVectorizer": lambda *task: ours(TargetPMIVectorizer, *task),
-        "PMIVectorizer": lambda *task: ours(PMIVectorizer, *task),
-        "fastText": fast_text,
-    }
-    options = parse_arguments(__doc__, RUNS)
+def features(data: Path) -> None:
     print_header(
         "", "Megabytes", "Accuracy", "Fits to compress", "Times as long to transform"
     )
-    for title in options.only:
-        found = [RUNS[title](options.data, name) for name in SETS]
-        (options.cache / f"size-{title}.json").write_text(json.dumps(found), "utf-8")
+    for kind in (TargetPMIVectorizer, PMIVectorizer):
+        found = [ours(kind, data, name) for name in TEXTS + LANGUAGES]
         for mean, worst in zip(np.mean(found, 0), np.max(found, 0), strict=True):
-            print_row(title, *mean[:2], *(f"at most {x:.1f}" for x in worst[2:]))
-    kept = {title: options.cache / f"size-{title}.json" for title in RUNS}
-    kept = {k: json.loads(x.read_text("utf-8")) for k, x in kept.items() if x.exists()}
-    draw(kept, options.cache / "size.png")
+            costs = (f"at most {x:.1f}" for x in worst[2:])
+            print_row(kind.__name__, *mean[:2], *costs)
+
+
+def whole_models(data: Path) -> None:
+    """Compress a pipeline for a table, and a classifier of 800 classes."""
+    films = read_table(data, "films")
+    train, test = (films[films.split == split] for split in ("train", "test"))
+    columns = make_column_transformer(
+        *((TargetPMIVectorizer(), x) for x in FILM_COLUMNS)
+    )
+    pipeline = make_pipeline(columns, LogisticRegression(max_iter=300))
+    print_header("", "Megabytes", "Accuracy", "Megabytes", "Accuracy")
+    for name, model, (X, y, X_test, truth) in [
+        ("films", pipeline, (train, train.label, test, test.label)),
+        ("products", PMIClassifier(), read_split(data, "products")),
+    ]:
+        cells = []
+        for version in (model.fit(X, y), compress(model, 4)):
+            cells += [len(pickle.dumps(version)) / 1e6, version.score(X_test, truth)]
+        print_row(name, *cells)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (features, whole_models)}
+    options = parse_arguments(__doc__, parts)
+    for part in options.only:
+        parts[part](options.data)
