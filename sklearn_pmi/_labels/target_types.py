@@ -1,4 +1,4 @@
-"""Tell classes from amounts, and stop where `y` could be either.
+"""Tell classes from a regression target, and stop where `y` could be either.
 
 scikit-learn's ``type_of_target`` cannot serve: it takes any whole numbers for classes,
 so that salaries would become hundreds of them.
@@ -43,8 +43,8 @@ def _kind_of_columns(entries: Array) -> str:
     if len(values) <= _FEW_VALUES and are_whole(values):
         raise ValueError(
             f"The columns of y hold the whole numbers {values.tolist()}. If they are "
-            "amounts, set target_type='continuous'. If each column holds classes, turn "
-            "them into columns of 0 and 1, with OneHotEncoder."
+            "regression targets, set target_type='continuous'. If each column holds "
+            "classes, turn them into columns of 0 and 1, with OneHotEncoder."
         )
     return "continuous"
 
@@ -73,7 +73,7 @@ def _spell_amounts(values: set[str], n_rows: int) -> bool:
 
 def _ambiguous(found: str) -> ValueError:
     return ValueError(
-        f"y holds {found}, which could be amounts or classes. For amounts, such as "
-        "prices, set target_type='continuous'. For classes, set "
+        f"y holds {found}, which could be a regression target or classes. For "
+        "regression, as on prices, set target_type='continuous'. For classes, set "
         "target_type='multiclass'."
     )

@@ -120,7 +120,7 @@ def read_target(y: Any, target_type: str, sample_weight: Any = None) -> Target:
         labels = list(map(str, range(values.shape[1]) if names is None else names))
         labels = [""] if kind == "continuous" and cells.ndim == 1 else labels
         classes = None if kind == "continuous" else np.arange(len(labels))
-    if len(used) < len(weights):  # the other rows get no label, or an amount of 0
+    if len(used) < len(weights):  # the other rows get no label, or a target of 0
         places = used, np.arange(len(used))
         shape = len(weights), len(used)
         values = sparse.csr_array((np.ones(len(used)), places), shape) @ values
@@ -270,6 +270,6 @@ def _check_number_of_scores(n: int, what: str) -> None:
     if n > MOST_SCORES:
         raise ValueError(
             f"y has {n:,} {what}, and there can be scores for at most {MOST_SCORES:,}. "
-            "Keep the commonest labels, or use PMIVectorizer. If y holds amounts, set "
+            "Keep the commonest labels, or use PMIVectorizer. For regression, set "
             "target_type='continuous'."
         )

@@ -26,7 +26,7 @@ from .tokens import tokenize
 _BLOCK = 32  # texts; more would spread the cost of a node, but widen the dense table
 
 
-class _Bags(NamedTuple):
+class _Block(NamedTuple):
     """A block of texts, over the distinct words that they hold."""
 
     words: Strings
@@ -41,9 +41,9 @@ class _Bags(NamedTuple):
 class _Words:
     """The words of a block in one table."""
 
-    def __init__(self, bags: _Bags, table: KeyedRows) -> None:
-        self.rows, self.index = table.rows, KeyIndex(bags.keys.graph, table.keys)
-        self.numbers = self.index.find(bags.keys)
+    def __init__(self, block: _Block, table: KeyedRows) -> None:
+        self.rows, self.index = table.rows, KeyIndex(block.keys.graph, table.keys)
+        self.numbers = self.index.find(block.keys)
         self.is_unseen = self.numbers.equals(self.index.count)
 
 
@@ -57,10 +57,10 @@ def transform(texts: Tensor, model: Model) -> Tensor:
 
     def one_block(i: Tensor, go_on: Tensor) -> list[Tensor]:
         start = i * size
-        bags = _read(texts[start : start + size], size, model)
-        rows, known = _rows(bags, model)
+        block = _read(texts[start : start + size], size, model)
+        rows, known = _rows(block, model)
         if model.head is not None:
-            rows = _logits(rows, _coverage(bags, known), model.head)
+            rows = _logits(rows, _coverage(block, known), model.head)
         return [go_on, rows]
 
     (blocks,) = texts.graph.loop(n_blocks, one_block)
@@ -68,7 +68,7 @@ def transform(texts: Tensor, model: Model) -> Tensor:
     return blocks.reshape(-1, width)[:n_texts]
 
 
-def _read(texts: Tensor, n_texts: Tensor, model: Model) -> _Bags:
+def _read(texts: Tensor, n_texts: Tensor, model: Model) -> _Block:
     tokens, is_end, roles = tokenize(code_points(texts), model.tokenizer)
     keys = hash_words(tokens).unless(is_end, 0)
     if runs := model.tokenizer.stop_runs():
@@ -81,32 +81,32 @@ def _read(texts: Tensor, n_texts: Tensor, model: Model) -> _Bags:
     owners = is_end.cumsum(exclusive=True)
     counts = _count(ids, firsts.size(), owners, n_texts)
     words = tokens.select(firsts)
-    return _Bags(words, keys[firsts], counts, keys, owners, is_end, n_texts)
+    return _Block(words, keys[firsts], counts, keys, owners, is_end, n_texts)
 
 
-def _rows(bags: _Bags, model: Model) -> tuple[Tensor, Tensor]:
+def _rows(block: _Block, model: Model) -> tuple[Tensor, Tensor]:
     """Give the rows, and how well each word is known."""
     table, scores = model.table.flattened(), model.scores
     if table.pooling == "sublinear":
-        bags = bags._replace(counts=_damped(bags.counts))
-    words = _Words(bags, table)
+        block = block._replace(counts=_damped(block.counts))
+    words = _Words(block, table)
     if not scores:
-        return _embed(bags, table, words, _pieces(bags, words.is_unseen, model))
-    scored_words = _Words(bags, scores)
-    pieces = _pieces(bags, words.is_unseen | scored_words.is_unseen, model)
-    rows, known = _embed(bags, table, words, pieces)
-    scored, known = _score(bags, scores, scored_words, pieces, known)
+        return _embed(block, table, words, _pieces(block, words.is_unseen, model))
+    scored_words = _Words(block, scores)
+    pieces = _pieces(block, words.is_unseen | scored_words.is_unseen, model)
+    rows, known = _embed(block, table, words, pieces)
+    scored, known = _score(block, scores, scored_words, pieces, known)
     return (rows * scores.dense_scale).join(scored, axis=1), known
 
 
-def _coverage(bags: _Bags, known: Tensor) -> Tensor:
+def _coverage(block: _Block, known: Tensor) -> Tensor:
     """Give each text's mean of `known`. Symbols decide only where there is no word."""
     is_alnum = np.char.isalnum(np.arange(END, dtype=np.uint32).view("U1"))
-    codes, owners, _ = bags.words.unpack()
+    codes, owners, _ = block.words.unpack()
     letters = known.graph.runs(is_alnum)[codes].cast(bool).totals(owners, known.size())
-    weights = known.like(1).where(letters > 0, 1e-12).unless(bags.keys.equals(0), 0)
-    total = _add_up(bags.counts, weights.column())
-    mean = _add_up(bags.counts, (weights * known).column()) / total.at_least(1e-12)
+    weights = known.like(1).where(letters > 0, 1e-12).unless(block.keys.equals(0), 0)
+    total = _add_up(block.counts, weights.column())
+    mean = _add_up(block.counts, (weights * known).column()) / total.at_least(1e-12)
     return mean.where(mean > 1e-9, 0)
 
 
@@ -117,67 +117,67 @@ def _logits(rows: Tensor, coverage: Tensor, head: Head) -> Tensor:
     return (sums + scores * head.slope) * coverage + head.offset
 
 
-def _pieces(bags: _Bags, is_wanted: Tensor, model: Model) -> Pieces:
-    chosen = (is_wanted & ~bags.keys.equals(0)).nonzero()
-    words = bags.words.select(chosen)
+def _pieces(block: _Block, is_wanted: Tensor, model: Model) -> Pieces:
+    chosen = (is_wanted & ~block.keys.equals(0)).nonzero()
+    words = block.words.select(chosen)
     unaccented = rules_of(model.tokenizer.rules).unaccented
     keys, owners = hash_pieces(translate(words.unpack()[0], words.sizes, unaccented))
     return Pieces(keys, chosen[owners])
 
 
 def _embed(
-    bags: _Bags, table: Table, words: _Words, pieces: Pieces
+    block: _Block, table: Table, words: _Words, pieces: Pieces
 ) -> tuple[Tensor, Tensor]:
     """Give the table's rows, and how well it knows each word."""
-    sums, known, is_new = _look_up(bags, words, pieces)
+    sums, known, is_new = _look_up(block, words, pieces)
     if (outside := table.outside) is not None and len(outside.keys):
         others = KeyIndex(sums.graph, outside.keys)
-        places = others.values(outside.numbers, -1)[others.find(bags.keys)]
+        places = others.values(outside.numbers, -1)[others.find(block.keys)]
         padded = np.pad(outside.vectors, [(0, 1), (0, 0)])
         vectors = sums.graph.constant(padded)[places]
         has_vector = words.is_unseen & (vectors.reduce("L1") > 0)
         centred = (_unit(vectors) if outside.is_unit else vectors) - outside.mean
         centred *= has_vector.cast("f4").column()
-        sums += _add_up(bags.counts, centred) @ outside.axes
+        sums += _add_up(block.counts, centred) @ outside.axes
         known = known.unless(has_vector, 1)
 
     is_sketched = words.is_unseen & (known > 0)
     chosen = is_sketched.nonzero()
-    counts, keys = bags.counts[chosen], bags.keys[chosen]
+    counts, keys = block.counts[chosen], block.keys[chosen]
     sketch = _add_up(counts, random_rows(keys, table.width)) * table.signature
     if width := table.exact_width:
         new = (is_new & is_sketched[pieces.words]).nonzero()
         of_pieces = random_rows(pieces.keys[new], width)
-        exact = _add_up(bags.counts[pieces.words[new]], of_pieces) * table.exact_piece
+        exact = _add_up(block.counts[pieces.words[new]], of_pieces) * table.exact_piece
         exact += _add_up(counts, random_rows(keys, width)) * table.exact_word
         sketch += exact.apply("Pad", [0, table.width - width, 0, 0])
     sums += sketch if table.rotation is None else sketch @ table.rotation
     if table.pooling == "mean":
-        sums /= _add_up(bags.counts, (known > 0).cast("f4").column()).at_least(1)
+        sums /= _add_up(block.counts, (known > 0).cast("f4").column()).at_least(1)
     return _unit(sums) if table.unit else sums, known
 
 
 def _score(
-    bags: _Bags, scores: LabelScores, words: _Words, pieces: Pieces, known: Tensor
+    block: _Block, scores: LabelScores, words: _Words, pieces: Pieces, known: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Give the scores, and how well either table knows each word."""
-    keys = hash_pairs(bags.token_keys, bags.is_end, bags.texts, bags.n_texts)
+    keys = hash_pairs(block.token_keys, block.is_end, block.texts, block.n_texts)
     index, numbers = words.index, words.numbers
     pairs = index.find(keys)
     firsts, ids = pairs.unique()
     pairs = pairs[firsts]
-    counts = _damped(_count(ids, firsts.size(), bags.texts, bags.n_texts))
-    sums, known_here, _ = _look_up(bags, words, pieces, (pairs, counts))
+    counts = _damped(_count(ids, firsts.size(), block.texts, block.n_texts))
+    sums, known_here, _ = _look_up(block, words, pieces, (pairs, counts))
     known = known.at_least(known_here)
     is_counted = (known > 0).join(pairs < index.count)
     squares = index.values(scores.squares[:-1], scores.squares[-1])[numbers.join(pairs)]
-    counts = bags.counts.join(counts)
+    counts = block.counts.join(counts)
     totals = _add_up(counts * counts, squares.where(is_counted, 0).column())
     return sums / totals.at_least(1).apply("Sqrt") + scores.bias, known
 
 
 def _look_up(
-    bags: _Bags, words: _Words, pieces: Pieces, *more: tuple[Tensor, Tensor]
+    block: _Block, words: _Words, pieces: Pieces, *more: tuple[Tensor, Tensor]
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Add up each word's own row, or else those of its pieces.
 
@@ -190,7 +190,7 @@ def _look_up(
     used = (stands_in & (of_pieces < index.count)).nonzero()
     owners = pieces.words[used]
     selected = numbers.join(of_pieces[used], *(x for x, _ in more))
-    counts = bags.counts.join(bags.counts[owners], *(x for _, x in more))
+    counts = block.counts.join(block.counts[owners], *(x for _, x in more))
     hits, n_pieces = (
         (x >= 0).totals(x, numbers.size()).cast("f4") for x in (owners, pieces.words)
     )
