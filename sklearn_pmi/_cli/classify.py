@@ -139,8 +139,7 @@ def _load(options: Namespace) -> tuple[PMIClassifier, Array, bool]:
             f"{options.model} gives features, and no labels. Give it to embed --model, "
             "or make a classifier with train-classifier."
         )
-    scores = model._model.scores
-    assert scores is not None
+    scores = model._scores
     return model, np.array(scores.labels, object), scores.target_type == "multilabel"
 
 

@@ -14,6 +14,7 @@ from .._runtime.threads import Workers, spans
 from .._runtime.types import Array
 from .._text import numbering_kernel as kernel
 from .._text import tokenize_kernel
+from .._text.distinct import are_new
 from .._text.key_table import KeyTable
 from .._text.mistakes import require_spaced
 from .._text.tokenize import END, Chunk, Forms, Scanned
@@ -187,9 +188,7 @@ class TokenStore:
             return np.asarray(self._form_numbers[ids])
         hashes, known = kernel.hash_words(list(words)), len(self._words)
         numbers = self._numbers.add(hashes)
-        # A word is new where its number is higher than any before it.
-        highest = np.maximum.accumulate(np.maximum(numbers, known - 1))
-        self._words += compress(words, np.diff(highest, prepend=known - 1).tolist())
+        self._words += compress(words, are_new(numbers, known).tolist())
         if (size := len(self._words)) > len(self._totals):
             self._totals = np.pad(self._totals, [(0, size), (0, 0)])
             self._hashes = np.pad(self._hashes, (0, size))

@@ -12,10 +12,8 @@ def inverse_frequency(document_counts: Array, n_documents: int) -> Array:
     return np.asarray(1 + np.log(ratio))
 
 
-def sublinear(counts: CSRArrays, weights: Array | None = None) -> CSRArrays:
-    """Weight each count tf by (1 + log tf) and by its term; a tf below 1 stays."""
+def sublinear(counts: CSRArrays) -> CSRArrays:
+    """Replace each count tf by 1 + log tf; a tf below 1 stays."""
     damped = np.log(np.maximum(counts.data, 1))
     damped += np.minimum(counts.data, 1)
-    if weights is not None:
-        damped *= weights[counts.indices]
     return counts._replace(data=damped)

@@ -74,7 +74,7 @@ def find_features(steps: list[Any]) -> tuple[Features | None, list[Any]]:
             return None, [first, *steps]
         owner, steps = steps[n_steps - 1], steps[n_steps:]
         model = _model_of_parts(first, owner)
-    elif getattr(first, "_takes_text", not isinstance(first, PoolingStep)):
+    elif not isinstance(first, PoolingStep) or first._takes_text:
         model = first._model
     else:
         return None, [first, *steps]

@@ -44,7 +44,7 @@ class TextModel(Estimator):
         where there are words. A missing or empty document gives 0.
         """
         model, workers = self._model, check_workers(self.n_jobs)
-        distinct = Distinct(read_documents(self, X, reset=False))
+        distinct = self._distinct(X, reset=False)
         parts = workers.map(model.coverage, model.tokenizer.chunks(distinct, workers))
         return distinct.expand(np.concatenate([np.zeros(0), *parts]))
 

@@ -60,7 +60,7 @@ def _size(token: str) -> float:
 
 def _is_oversampled(units: Array, target: Target) -> bool:
     """Tell if a class repeats far more than the one with the most units does."""
-    if target.kind not in ("binary", "multiclass"):
+    if not target.is_exclusive:
         return False
     n_classes, units = len(target.labels), units[target.weights > 0].astype(np.int64)
     pairs = units * n_classes + target.values.indices

@@ -13,6 +13,7 @@ from .._model.model import Model
 from .._model.scores import LabelScores
 from .._runtime.threads import Workers
 from .._runtime.types import Array
+from .._text.distinct import are_new
 from .._text.key_table import KeyTable
 from .._text.tokenize import END
 from .._text.vocabulary import VocabularyOptions
@@ -71,10 +72,8 @@ def _labelled_tokens(bags: Bags, numbers: Array, target: Target) -> int:
 
 def _distinct_texts(documents: Bags, numbers: Array) -> tuple[Bags, Array]:
     """Merge documents of equal tokens. Give them, and each row's text."""
-    keys = KeyTable()
-    texts = keys.add(documents.text_keys())
-    is_first = np.diff(np.maximum.accumulate(texts), prepend=-1) > 0
-    return documents.select(is_first), texts[numbers]
+    texts = KeyTable().add(documents.text_keys())
+    return documents.select(are_new(texts)), texts[numbers]
 
 
 def _as_table(design: Design, weights: Array, target: Target) -> LabelScores:

@@ -8,6 +8,7 @@ from .._counting.weights import inverse_frequency
 from .._model.bags import Bags
 from .._model.maximum_kernel import maxima
 from .._runtime.types import Array
+from .._text.distinct import are_new
 from .._text.key_table import KeyTable
 
 _HASHES = 32
@@ -21,7 +22,7 @@ def cluster_near_copies(bags: Bags) -> Array:
     # Texts that agree on a band of four hashes are compared with the first of them.
     for band in halves[::2] + 3 * halves[1::2]:
         buckets = KeyTable().add(np.ascontiguousarray(band))
-        is_first = np.diff(np.maximum.accumulate(buckets), prepend=-1) > 0
+        is_first = are_new(buckets)
         later = np.flatnonzero(~is_first)
         links.append([later, np.flatnonzero(is_first)[buckets[later]]])
     ends = np.hstack(links)

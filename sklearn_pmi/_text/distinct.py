@@ -45,6 +45,10 @@ class Distinct:
         self._numbers.append(numbers)
         if self._seen.count - n_before == len(batch):
             return batch
-        # A new document is one whose number is above all before it.
-        highest = np.maximum.accumulate(np.insert(numbers, 0, n_before - 1))
-        return compress(batch, (np.diff(highest) > 0).tolist())
+        return compress(batch, are_new(numbers, n_before).tolist())
+
+
+def are_new(numbers: Array, n_known: int = 0) -> Array:
+    """Mark the first use of each number that a KeyTable of `n_known` keys has added."""
+    # A new key's number is above all before it.
+    return np.diff(np.maximum.accumulate(np.insert(numbers, 0, n_known - 1))) > 0
